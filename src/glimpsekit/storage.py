@@ -1,0 +1,120 @@
+"""Writes that are whole or absent, and versioned model files.
+
+A model file is an `.npz` archive of plain arrays, plus one named `header` that holds JSON with the
+model's `kind`, its `format_version` and its settings. Nothing is pickled.
+"""
+
+import hashlib
+import json
+import os
+import secrets
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from glimpsekit.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic_path(path: PathLike) -> Iterator[Path]:
+    """Give a hidden temporary path that replaces `path` only if the block ends without error."""
+    target = Path(path)
+    if target.is_dir():
+        raise InputError(f"{target} is a folder; give a file name to write")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    temporary = target.with_name(f".{secrets.token_hex(6)}.part{target.suffix}")
+    try:
+        yield temporary
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    """Write UTF-8 text atomically."""
+    with atomic_path(path) as temporary:
+        temporary.write_text(text, encoding="utf-8", newline="")
+
+
+def refuse_overwrite(
+    outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None]
+) -> None:
+    """Raise if an output is one of the inputs, under whatever name or link."""
+    existing = {key: path for path in outputs if (key := _identity(path))}
+    for source in inputs if existing else ():
+        if (key := _identity(source)) in existing:
+            raise InputError(f"the output {existing[key]} is also an input; choose another path")
+
+
+def _identity(path: PathLike | None) -> tuple[int, int] | None:
+    if path is None or not Path(path).exists():
+        return None
+    status = Path(path).stat()
+    return status.st_dev, status.st_ino
+
+
+def fingerprint(*values: object) -> str:
+    """Digest of settings and inputs, by which a resumed job notices that either has changed.
+
+    Takes what JSON takes, arrays (by content) and `Path`s (by name, size and time of change).
+    """
+    text = json.dumps(values, sort_keys=True, default=_describe)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def _describe(value: object) -> object:
+    if isinstance(value, Path):
+        status = value.stat() if value.exists() else None
+        return [str(value.absolute()), status and [status.st_size, status.st_mtime_ns]]
+    if isinstance(value, np.ndarray):
+        return [value.shape, value.dtype.str, hashlib.sha256(value.tobytes()).hexdigest()]
+    if isinstance(value, np.generic):
+        return value.item()
+    raise TypeError(f"cannot fingerprint a {type(value).__name__}")
+
+
+def save_model(
+    path: PathLike,
+    *,
+    kind: str,
+    version: int,
+    header: Mapping[str, Any],
+    arrays: Mapping[str, np.ndarray],
+) -> None:
+    """Write a model file atomically, under exactly the name given."""
+    text = json.dumps({**header, "kind": kind, "format_version": version})
+    members: dict[str, Any] = {**arrays, "header": np.frombuffer(text.encode(), np.uint8)}
+    with atomic_path(path) as temporary, temporary.open("wb") as file:
+        np.savez(file, allow_pickle=False, **members)
+
+
+def load_model(
+    path: PathLike, *, kind: str, version: int
+) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """Header and arrays of a model file of this `kind`, in format `version` or an older one."""
+    if not Path(path).is_file():
+        raise InputError(f"{path}: no such model file; check the path")
+    try:
+        with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+            arrays = dict(archive)
+        header = json.loads(arrays.pop("header").tobytes())
+        found, written = header["kind"], int(header["format_version"])
+    except (zipfile.BadZipFile, zlib.error, ValueError, KeyError, TypeError, EOFError) as error:
+        raise InputError(
+            f"{path} is damaged or is not a glimpsekit model; train or copy it again"
+        ) from error
+    if found != kind:
+        raise InputError(f"{path} holds a {found}, not a {kind}; give a {kind} file")
+    if written > version:
+        raise InputError(
+            f"{path} has format {written}, and this release reads up to {version}; "
+            "upgrade glimpsekit"
+        )
+    return header, arrays
