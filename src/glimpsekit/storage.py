@@ -43,9 +43,7 @@ def write_text(path: PathLike, text: str) -> None:
         temporary.write_text(text, encoding="utf-8", newline="")
 
 
-def refuse_overwrite(
-    outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None]
-) -> None:
+def refuse_overwrite(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None]) -> None:
     """Raise if an output is one of the inputs, under whatever name or link."""
     existing = {key: path for path in outputs if (key := _identity(path))}
     for source in inputs if existing else ():

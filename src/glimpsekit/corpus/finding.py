@@ -1,0 +1,101 @@
+"""Finding the audio files that a user means."""
+
+import glob
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from glimpsekit.errors import InputError, check_choice
+from glimpsekit.storage import PathLike
+
+AUDIO_SUFFIXES = frozenset(
+    [
+        ".wav",
+        ".wave",
+        ".flac",
+        ".aif",
+        ".aiff",
+        ".aifc",
+        ".au",
+        ".snd",
+        ".ogg",
+        ".oga",
+        ".opus",
+        ".mp3",
+        ".caf",
+        ".w64",
+        ".rf64",
+        ".sph",
+        ".nist",
+    ]
+)
+
+
+def find_audio(sources: PathLike | Iterable[PathLike]) -> list[Path]:
+    """Audio files from paths, folders (at any depth) and patterns such as `talker*/**/*.wav`.
+
+    Each source's files come sorted, and no file comes twice. In folders and patterns, hidden files
+    and those without an audio suffix are passed over. A file named outright is always taken.
+    """
+    return [Path(name) for name in find_names(sources)]
+
+
+def find_names(sources: PathLike | Iterable[PathLike]) -> list[str]:
+    """`find_audio` as plain strings, which take a fraction of the memory."""
+    found: dict[str, None] = {}
+    for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
+        found.update(dict.fromkeys(_expand(os.fspath(source))))
+    return list(found)
+
+
+def is_pattern(source: PathLike) -> bool:
+    """Whether a name that is no file has wildcards."""
+    return not Path(source).exists() and any(mark in os.fspath(source) for mark in "*?[")
+
+
+def _expand(source: str) -> list[str]:
+    if Path(source).is_file():
+        return [source]
+    if Path(source).is_dir():
+        names = list(_walk(source))
+    elif is_pattern(source):
+        matches = glob.iglob(source, recursive=True)  # noqa: PTH207 - patterns may be absolute
+        names = [name for match in matches for name in _walk(match)]
+    else:
+        raise InputError(f"{source} does not exist; give an audio file, a folder or a pattern")
+    if not names:
+        raise InputError(
+            f"{source} holds no audio files (.wav, .flac and the like); check the path"
+        )
+    return sorted(names, key=lambda name: name.replace(os.sep, "\0"))
+
+
+def _walk(top: str) -> Iterator[str]:
+    if _is_audio(Path(top).name) and not Path(top).is_dir():
+        yield top
+    seen = set()
+    for folder, folders, names in os.walk(top, followlinks=True):
+        real = os.path.realpath(folder)
+        if real in seen:  # a link that leads back in
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        prefix = folder if folder.endswith(os.sep) else folder + os.sep
+        yield from (prefix + name for name in names if _is_audio(name))
+
+
+def _is_audio(name: str) -> bool:
+    return not name.startswith(".") and name[name.rfind(".") :].lower() in AUDIO_SUFFIXES
+
+
+def relative_names(paths: Sequence[PathLike]) -> list[str]:
+    """Each path from the deepest folder that holds them all, with forward slashes."""
+    full = [os.path.abspath(path) for path in paths]  # noqa: PTH100 - links must not be followed
+    start = os.path.commonprefix(full).rfind(os.sep) + 1
+    return [name[start:].replace(os.sep, "/") for name in full]
+
+
+def shipped(name: str) -> Path:
+    """Folder of the package's synthetic speech, with transcripts: "sentences" or "digits"."""
+    return Path(__file__).parents[1] / "data" / check_choice("name", name, ("sentences", "digits"))

@@ -1,0 +1,5 @@
+"""Numbers about speech in noise: glimpses, indices of intelligibility, and sparseness."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

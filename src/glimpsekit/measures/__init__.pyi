@@ -1,0 +1,14 @@
+from . import sparseness as sparseness
+from .delay import estimate_delay_s as estimate_delay_s
+from .glimpsing import GlimpseShapes as GlimpseShapes
+from .glimpsing import glimpse_shapes as glimpse_shapes
+from .glimpsing import glimpses as glimpses
+from .indices import dwgp as dwgp
+from .indices import extended_gp as extended_gp
+from .indices import hegp as hegp
+from .intelligibility import stoi as stoi
+from .sparseness import kurtosis as kurtosis
+from .speech_index import sii as sii
+from .speech_index import sii_from_spectra as sii_from_spectra
+from .suite import MEASURES as MEASURES
+from .suite import measure as measure

@@ -1,0 +1,100 @@
+"""Glimpses: the cells where the speech's ratemap exceeds the masker's (Cooke 2006)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from glimpsekit.auditory import Mask, Ratemap, erb_rate, erb_rate_to_hz, label_regions, ratemap
+from glimpsekit.errors import InputError, check_count, check_number
+from glimpsekit.scenes import Scene
+
+THRESHOLD_DB = 3.0
+
+
+def glimpses(
+    scene: Scene, *, threshold_db: float = THRESHOLD_DB, least_area: int = 1, **front_end: Any
+) -> Mask:
+    """The cells where the target exceeds the masker by more than `threshold_db`.
+
+    A glimpse is a 4-connected region of such cells; those under `least_area` cells are dropped.
+    `.proportion` is the glimpse proportion. `front_end` takes the options of `ratemap`.
+    """
+    if not isinstance(scene, Scene):
+        raise InputError(
+            f"the scene is of type {type(scene).__name__}; give Scene(speech, noise), or call "
+            "detect() on a recording that has no clean reference"
+        )
+    target, masker = ratemap(scene.target, **front_end), ratemap(scene.masker, **front_end)
+    cells = glimpsed(target, masker, threshold_db=threshold_db, least_area=least_area)
+    return Mask(cells, target.centres_hz, target.hop_s)
+
+
+def glimpsed(
+    target: Ratemap, masker: Ratemap, *, threshold_db: float = THRESHOLD_DB, least_area: int = 1
+) -> np.ndarray:
+    """`glimpses` from ratemaps that are at hand, as a boolean array."""
+    cells = target.db > masker.db + check_number("threshold_db", threshold_db)
+    if check_count("least_area", least_area) > 1:
+        for layer in cells.reshape(-1, *cells.shape[-2:]):
+            labels, _ = label_regions(layer)
+            layer &= (np.bincount(labels.ravel()) >= least_area)[labels]
+    return cells
+
+
+@dataclass(frozen=True, eq=False)
+class GlimpseShapes:
+    """Where each glimpse lies and how large it is: an entry each, in order of onset.
+
+    A glimpse reaches halfway, in ERB rate, to the channels beyond its outermost.
+    """
+
+    area: np.ndarray
+    start_s: np.ndarray
+    duration_s: np.ndarray
+    channels: np.ndarray
+    low_hz: np.ndarray
+    high_hz: np.ndarray
+    bandwidth_hz: np.ndarray
+    bandwidth_erb: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.area)
+
+    def records(self) -> list[dict[str, float]]:
+        """A row for each glimpse, as `write_table` and pandas take them."""
+        rows = zip(*(column.tolist() for column in vars(self).values()), strict=True)
+        return [dict(zip(vars(self), row, strict=True)) for row in rows]
+
+
+def glimpse_shapes(mask: Mask) -> GlimpseShapes:
+    """Area in cells, duration and bandwidth of each region where a mono mask is above one half."""
+    if mask.values.ndim != 2:
+        raise InputError("the mask has several audio channels; give one ear's, or .in_either_ear()")
+    labels, count = label_regions(mask.values > 0.5)
+    rows, columns = np.nonzero(labels)
+    region = labels[rows, columns] - 1
+    (low, high), (start, end) = (_extent(places, region, count) for places in (rows, columns))
+    rates = erb_rate(mask.centres_hz)
+    step = (rates[-1] - rates[0]) / (len(rates) - 1) if len(rates) > 1 else 1.0
+    low_hz = np.maximum(erb_rate_to_hz(rates[low] - step / 2), 0)
+    high_hz = erb_rate_to_hz(rates[high] + step / 2)
+    shapes = (
+        np.bincount(region, minlength=count),
+        start * mask.hop_s,
+        (end - start + 1) * mask.hop_s,
+        high - low + 1,
+        low_hz,
+        high_hz,
+        high_hz - low_hz,
+        (high - low + 1) * step,
+    )
+    order = np.argsort(start, kind="stable")
+    return GlimpseShapes(*(column[order] for column in shapes))
+
+
+def _extent(places: np.ndarray, region: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    first, last = np.full(count, np.iinfo(np.intp).max), np.zeros(count, np.intp)
+    np.minimum.at(first, region, places)
+    np.maximum.at(last, region, places)
+    return first, last
