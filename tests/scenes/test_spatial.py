@@ -57,7 +57,9 @@ def test_several_maskers_sum_at_equal_source_levels():
 
 def test_one_noise_in_two_places_plays_different_stretches():
     masker = spatialize(white(8000), white(8000, seed=1), masker_deg=[90, -90], snr_db=0).masker
-    assert abs(np.corrcoef(masker.samples)[0, 1]) < 0.1
+    near, far = kemar().place(Sound(np.eye(1, 400, 100), 16_000), 90).samples
+    independent = 2 * (near @ far) / (near @ near + far @ far)  # the same stretch would give 1
+    assert np.corrcoef(masker.samples)[0, 1] == pytest.approx(independent, abs=0.05)
 
 
 def test_an_unmeasured_azimuth_is_noted():
