@@ -102,13 +102,13 @@ def grid_pairs(
     count: int = 100,
     rng: Seed = 0,
 ) -> list[Pair]:
-    """The paper's pairs for one `part` ("train", "dev" or "test") of a Grid talker's sentences.
+    """The paper's pairs for one `part` ("train", "development" or "test") of a Grid talker's sentences.
 
     `corpus_dir` holds a folder for each talker (`s1`, `s2`, ...). A `lombard_grid` folder beside
     it adds maskers. Grid talkers 10 to 12 and Lombard talkers 39 and 40 mask the test part alone.
     A kind of masker for which no talker is there is left out.
     """
-    check_choice("part", part, ("train", "dev", "test"))
+    check_choice("part", part, ("train", "development", "test"))
     root = Path(corpus_dir).resolve()
     talkers = {root / f"s{n}": (n in _GRID_FEMALE, n in _GRID_HELD_OUT) for n in range(1, 35)}
     if root / talker not in talkers:
