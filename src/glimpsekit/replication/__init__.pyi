@@ -1,0 +1,4 @@
+from .claims import Claim as Claim
+from .claims import Replication as Replication
+from .claims import Section as Section
+from .claims import Verdict as Verdict
