@@ -3,13 +3,15 @@
 import csv
 import io
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from statistics import median_high
+from typing import Any
 
 from glimpsekit.errors import InputError
 from glimpsekit.storage import PathLike
+from glimpsekit.tables.formulas import escape
 from glimpsekit.tables.table import Table, column_key
 
 _SEPARATORS = "\t;,"
@@ -50,12 +52,18 @@ def _from_json_lines(text: str, source: str) -> Table:
                 raise InputError(
                     f"{source}, line {number} is not a JSON object; write one object a line"
                 ) from error
+    return from_records(records, source)
+
+
+def from_records(records: Mapping[int, Mapping[str, Any]], source: str) -> Table:
+    """A table from {line number: record}."""
     columns = tuple(dict.fromkeys(name for record in records.values() for name in record))
-    rows = [
-        ["" if record.get(name) is None else str(record[name]) for name in columns]
-        for record in records.values()
-    ]
+    rows = [[_cell(record.get(name)) for name in columns] for record in records.values()]
     return Table(columns, rows, list(records), source)
+
+
+def _cell(value: object) -> str:
+    return escape(value) if isinstance(value, str) else "" if value is None else str(value)
 
 
 def _from_separated(text: str, source: str, required: Sequence[str]) -> Table:

@@ -1,0 +1,9 @@
+from .results import analyze as analyze
+from .results import export as export
+from .server import create_app as create_app
+from .server import serve as serve
+from .simulation import SimulatedListener as SimulatedListener
+from .simulation import simulate as simulate
+from .starters import write_settings as write_settings
+from .study import Study as Study
+from .study import load_study as load_study

@@ -1,0 +1,128 @@
+"""The conditions of a test and the files in each, from a folder of speech or from a manifest."""
+
+import logging
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from glimpsekit import corpus
+from glimpsekit.corpus import Utterance
+from glimpsekit.corpus.finding import relative_names
+from glimpsekit.errors import InputError
+from glimpsekit.listening.columns import MEASURES
+from glimpsekit.listening.recordings import Entry, transcript_of
+from glimpsekit.listening.settings import SPEECH_SHAPED, Settings
+from glimpsekit.tables import Table, read_table
+
+CLEAN = "clean"
+_SHIPPED = "shipped:"
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Condition:
+    """`tokens` gives, for each item (a source recording), the entry that plays it here."""
+
+    name: str
+    tokens: Mapping[str, str]
+    masker: str | None = None
+    snr_db: float | None = None
+    prepared: bool = False
+
+    @property
+    def adaptive(self) -> bool:
+        return self.masker is not None and self.snr_db is None
+
+
+def locate(name: str, folder: Path) -> Path:
+    """A path in a settings file: relative to that file's folder, or one of the shipped sets."""
+    if name.startswith(_SHIPPED):
+        return corpus.shipped(name.removeprefix(_SHIPPED))
+    return folder / Path(name.replace("\\", "/")).expanduser()
+
+
+def masker_names(settings: Settings) -> dict[str, str]:
+    """Each masker's short name, and its `noise` setting."""
+    noises = settings.stimuli.noise or (SPEECH_SHAPED,)
+    stems = [Path(noise.replace("\\", "/")).stem for noise in noises]
+    return dict(zip(stems if len(set(stems)) == len(stems) else noises, noises, strict=True))
+
+
+def list_conditions(settings: Settings, folder: Path) -> tuple[list[Entry], list[Condition]]:
+    """Every file that the test plays, and its conditions. The clean one comes last if it is needed."""
+    stimuli = settings.stimuli
+    if stimuli.manifest:
+        return _from_manifest(settings, locate(stimuli.manifest, folder))
+    utterances = corpus.read(locate(str(stimuli.speech), folder))
+    names = relative_names([utterance.path for utterance in utterances])
+    entries = [
+        Entry(name, utterance, _transcript(settings, utterance.path, " ".join(utterance.words)))
+        for name, utterance in zip(names, utterances, strict=True)
+    ]
+    tokens, maskers = {name: name for name in names}, masker_names(settings)
+    conditions = [
+        Condition(
+            masker if snr_db is None else f"{masker} " * (len(maskers) > 1) + f"{snr_db:g} dB",
+            tokens,
+            masker,
+            snr_db,
+        )
+        for masker in maskers
+        for snr_db in stimuli.snr_db or [None]
+    ]
+    return entries, [*conditions, Condition(CLEAN, tokens)] if _needs_clean(
+        settings
+    ) else conditions
+
+
+def _needs_clean(settings: Settings) -> bool:
+    return settings.stimuli.clean or settings.procedure.pretest_trials > 0
+
+
+def _transcript(settings: Settings, source: Path, known: str) -> str:
+    pattern, buttons = settings.stimuli.answer_pattern, settings.task.kind == "buttons"
+    return transcript_of(source, known, pattern, stem_will_do=buttons)
+
+
+def _from_manifest(settings: Settings, path: Path) -> tuple[list[Entry], list[Condition]]:
+    table = read_table(path, required=("file", "condition"))
+    measures = {name: table.numbers(name).tolist() for name in MEASURES if name in table}
+    columns = [_text(table, name) for name in ("file", "condition", "source", "answer", "error")]
+    entries: dict[str, Entry] = {}
+    sources: dict[str, Entry] = {}
+    tokens: dict[str, dict[str, str]] = {}
+    for row, (file, condition, source, answer, error) in enumerate(zip(*columns, strict=True)):
+        if error:
+            continue
+        if not file or not condition:
+            raise InputError(f"{table.where(row)} has no file or no condition; fill in both")
+        if file in entries:
+            raise InputError(f"{table.where(row)} lists {file} again; list each file once")
+        origin = locate(source or file, path.parent)
+        transcript = _transcript(settings, origin, answer or " ".join(Utterance(origin).words))
+        known = {name: v[row] for name, v in measures.items() if math.isfinite(v[row])}
+        entries[file] = Entry(file, Utterance(locate(file, path.parent)), transcript, True, known)
+        items = tokens.setdefault(condition, {})
+        # A source may have several files in a condition, such as one for each stretch of noise.
+        items[source if source and source not in items else file] = file
+        if source:
+            sources[source] = Entry(source, Utterance(origin), transcript)
+    if failed := len(table) - len(entries):
+        _log.warning("%s: %d rows with an error are left out.", path, failed)
+    if not entries:
+        raise InputError(f"{path} lists no usable files; give a manifest with at least one")
+    conditions = [Condition(name, items, prepared=True) for name, items in tokens.items()]
+    if _needs_clean(settings) and CLEAN not in tokens:
+        if not sources or not sources.keys().isdisjoint(entries):
+            raise InputError(
+                f"{path} has no clean speech for the pre-test or clean condition; add a source "
+                'column or a condition named "clean", or set clean = false and pretest_trials = 0'
+            )
+        entries |= sources
+        conditions.append(Condition(CLEAN, {source: source for source in sources}))
+    return list(entries.values()), conditions
+
+
+def _text(table: Table, column: str) -> list[str]:
+    return table.text(column) if column in table else [""] * len(table)

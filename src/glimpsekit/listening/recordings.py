@@ -1,0 +1,119 @@
+"""A test's recordings: found, measured once for level and length, and read again when played."""
+
+import hashlib
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from glimpsekit.audio import Sound
+from glimpsekit.audio.encoding import peak
+from glimpsekit.corpus import Utterance
+from glimpsekit.errors import InputError
+
+LONGEST_S = 60.0
+_LOUDNESS_BLOCKS = 40  # of 10 ms
+
+
+@dataclass(frozen=True)
+class Levels:
+    """In dB re full scale, at the louder ear. `loudest_db` is the RMS of the loudest 0.4 s."""
+
+    rms_db: float
+    loudest_db: float
+    peak_db: float
+
+
+def levels_of(sound: Sound) -> Levels:
+    """The levels that hearing protection goes by. The sound must not be silent."""
+    squares = np.square(np.atleast_2d(sound.samples), dtype=np.float64)
+    block = max(1, sound.rate_hz // 100)
+    sums = np.add.reduceat(squares, np.arange(0, sound.length, block), axis=1)
+    sums = np.concatenate([np.zeros((len(sums), 1)), sums.cumsum(axis=1)], axis=1)
+    width = min(_LOUDNESS_BLOCKS, sums.shape[1] - 1)
+    power = sums[:, -1].max() / sound.length
+    loudest = (sums[:, width:] - sums[:, :-width]).max() / min(width * block, sound.length)
+    return Levels(
+        10 * math.log10(power),
+        10 * math.log10(max(loudest, power)),
+        20 * math.log10(peak(sound.samples)),
+    )
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A file that a test lists. A `prepared` one is played whole and keeps its level."""
+
+    name: str
+    utterance: Utterance
+    transcript: str
+    prepared: bool = False
+    measures: Mapping[str, float] = field(default_factory=dict)
+
+    def read(self) -> Sound:
+        return self.utterance.recording if self.prepared else self.utterance.sound
+
+
+@dataclass(frozen=True)
+class Token:
+    """An entry that has been read, and found fit to play."""
+
+    entry: Entry
+    digest: str
+    rate_hz: int
+    duration_s: float
+    audio_channels: int
+    levels: Levels
+
+    def read(self) -> Sound:
+        """The sound, provided that its file is still the one that the test began with."""
+        path = self.entry.utterance.path
+        sound = self.entry.read()
+        if file_digest(path) != self.digest:
+            raise InputError(f"{path} has changed while the test is running; put it back")
+        return sound
+
+
+def inspect(entry: Entry) -> Token:
+    """Read a recording once, so that no listener is the first to find a fault in it."""
+    path, sound = entry.utterance.path, entry.read()
+    if not sound.samples.any():
+        raise InputError(f"{path} is silent; take it out of the test")
+    if sound.duration_s > LONGEST_S:
+        raise InputError(
+            f"{path} lasts {sound.duration_s:.0f} s; cut it into trials of at most {LONGEST_S:g} s"
+        )
+    if sound.audio_channels > (2 if entry.prepared else 1):
+        most = "one or two" if entry.prepared else "one, as speech to be mixed"
+        raise InputError(f"{path} has {sound.audio_channels} audio channels; save it with {most}")
+    digest, levels = file_digest(path), levels_of(sound)
+    return Token(entry, digest, sound.rate_hz, sound.duration_s, sound.audio_channels, levels)
+
+
+def file_digest(path: Path) -> str:
+    """By content, so that a study can be moved or restored from a copy."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def transcript_of(source: Path, known: str, pattern: str | None, *, stem_will_do: bool) -> str:
+    """What a recording says: by the pattern on its name, by what is `known`, or by its name."""
+    if pattern is not None:
+        try:
+            match = re.search(pattern, source.stem)
+        except re.error as error:
+            raise InputError(
+                f"stimuli.answer_pattern is not a regular expression ({error}); correct it"
+            ) from error
+        if not match or not (found := " ".join(filter(None, match.groups() or [match[0]]))):
+            raise InputError(f"stimuli.answer_pattern does not match {source.stem}; correct it")
+        return found
+    if not known and not stem_will_do:
+        raise InputError(
+            f"nothing says what {source} says; put its words in {source.stem}.txt beside it or in "
+            "the manifest's answer column, or set stimuli.answer_pattern"
+        )
+    return known or source.stem

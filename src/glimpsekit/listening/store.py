@@ -1,0 +1,206 @@
+"""A study's SQLite file: its settings, its listeners, and responses that are only ever added.
+
+A response is on the disk before it is acknowledged, and its key is (listener, step), so it cannot
+be there twice. There is no write-ahead log: a copy of the one file is a copy of the study.
+"""
+
+import json
+import secrets
+import sqlite3
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from glimpsekit.errors import InputError
+from glimpsekit.storage import PathLike
+
+FORMAT_VERSION = 1
+MOST_LISTENERS = 100_000
+_APPLICATION_ID = 0x474B4C54
+_CODE_LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ"
+_SCHEMA = (
+    "CREATE TABLE study (name TEXT, token TEXT, design TEXT)",
+    """CREATE TABLE listeners (
+        code TEXT PRIMARY KEY, key TEXT UNIQUE NOT NULL, number INTEGER NOT NULL,
+        simulated INTEGER NOT NULL, consented_at TEXT NOT NULL, UNIQUE (simulated, number))""",
+    """CREATE TABLE responses (
+        listener TEXT NOT NULL REFERENCES listeners, step INTEGER NOT NULL, kind TEXT NOT NULL,
+        response TEXT NOT NULL, record TEXT NOT NULL, answered_at TEXT NOT NULL,
+        PRIMARY KEY (listener, step))""",
+    f"PRAGMA application_id = {_APPLICATION_ID}",
+    f"PRAGMA user_version = {FORMAT_VERSION}",
+)
+
+Record = dict[str, Any]
+
+
+class Listener(NamedTuple):
+    """A listener's public `code`, the secret `key` that their browser holds, and their place."""
+
+    code: str
+    key: str
+    number: int
+    simulated: bool
+    consented_at: str
+
+
+def database_path(settings_path: PathLike) -> Path:
+    """Where a test keeps its responses: beside its settings."""
+    return Path(settings_path).with_suffix(".sqlite")
+
+
+class Store:
+    """The file at `path`, safe to share between threads.
+
+    With a `design`, the file is made if need be, and refused if its listeners had another design.
+    """
+
+    def __init__(self, path: PathLike, design: Mapping[str, Any] | None = None) -> None:
+        self.path, self._lock = Path(path), threading.RLock()
+        self._design = json.dumps(design, sort_keys=True)
+        if design is None and not self.path.is_file():
+            raise InputError(
+                f"{path} does not exist, so there are no responses; serve the test first"
+            )
+        try:
+            if design is not None and not self.path.exists():
+                self.path.touch(mode=0o600)  # it holds the listeners' keys
+            self._db = sqlite3.connect(path, 30, isolation_level=None, check_same_thread=False)
+        except (OSError, sqlite3.Error) as error:
+            raise InputError(
+                f"cannot open {path}: {error}; use a folder that you can write"
+            ) from error
+        try:
+            self._open(writing=design is not None)
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        with self._lock:
+            self._db.close()
+
+    def join(self, key: str, *, code: str | None = None, simulated: bool = False) -> Listener:
+        """Enrol the holder of `key`, once however often they ask."""
+        with self._transaction():
+            if known := self.listener(key):
+                return known
+            if self._query("SELECT design FROM study")[0][0] != self._design:
+                raise InputError("This test has been replaced. Please tell the experimenter.")
+            number = self._query("SELECT count(*) FROM listeners WHERE simulated = ?", simulated)[
+                0
+            ][0]
+            if number >= MOST_LISTENERS:
+                raise InputError("This test is full.")
+            if code and self._query("SELECT 1 FROM listeners WHERE code = ?", code):
+                raise InputError("This code is in use. Ask the experimenter for your link.")
+            code = code or "".join(secrets.choice(_CODE_LETTERS) for _ in range(8))
+            listener = Listener(code, key, number, simulated, _now())
+            self._query("INSERT INTO listeners VALUES (?, ?, ?, ?, ?)", *listener)
+        return listener
+
+    def listener(self, key: str) -> Listener | None:
+        """The listener who holds `key`."""
+        found = self._query("SELECT * FROM listeners WHERE key = ?", key)
+        return Listener(*found[0]) if found else None
+
+    def listeners(self) -> list[Listener]:
+        """Everyone, in order of arrival."""
+        return [Listener(*row) for row in self._query("SELECT * FROM listeners ORDER BY rowid")]
+
+    def add(self, code: str, step: int, kind: str, response: list[str], record: Record) -> bool:
+        """Store a response for good. False if that step already has one."""
+        row = (code, step, kind, json.dumps(response), json.dumps(record), _now())
+        insert = "INSERT INTO responses VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
+        with self._lock:
+            return self._db.execute(insert, row).rowcount == 1
+
+    def history(self, code: str, start: int = 0) -> list[tuple[list[str], Record]]:
+        """A listener's responses and their records, from step `start` on."""
+        query = (
+            "SELECT response, record FROM responses WHERE listener = ? AND step >= ? ORDER BY step"
+        )
+        return [
+            (json.loads(given), json.loads(record))
+            for given, record in self._query(query, code, start)
+        ]
+
+    def trials(self) -> Iterator[Record]:
+        """Every trial's record, read a listener at a time so as not to hold up a running test."""
+        query = (
+            "SELECT record, answered_at FROM responses WHERE listener = ? AND kind = 'trial' "
+            "ORDER BY step"
+        )
+        for listener in self.listeners():
+            for record, answered_at in self._query(query, listener.code):
+                yield json.loads(record) | {"answered_at": answered_at}
+
+    def _open(self, *, writing: bool) -> None:
+        try:
+            self._query("PRAGMA synchronous = FULL")
+            if writing:
+                with self._transaction():
+                    if not self._query("SELECT 1 FROM sqlite_master"):
+                        self._create()
+                    self._check_format()
+                    self._adopt_design()
+            self._check_format()
+            self.name, self.token = self._query("SELECT name, token FROM study")[0]
+        except sqlite3.Error as error:
+            raise InputError(
+                f"{self.path} cannot be used as a study's database ({error}); check the path"
+            ) from error
+
+    def _create(self) -> None:
+        for statement in _SCHEMA:
+            self._query(statement)
+        row = (secrets.token_hex(8), secrets.token_urlsafe(24), self._design)
+        self._query("INSERT INTO study VALUES (?, ?, ?)", *row)
+
+    def _check_format(self) -> None:
+        if self._query("PRAGMA application_id")[0][0] != _APPLICATION_ID:
+            raise InputError(f"{self.path} is not a listening test's database; check the path")
+        if (version := self._query("PRAGMA user_version")[0][0]) > FORMAT_VERSION:
+            raise InputError(
+                f"{self.path} has format {version}, and this release reads up to {FORMAT_VERSION}; "
+                "upgrade glimpsekit"
+            )
+
+    def _adopt_design(self) -> None:
+        old, new = (
+            json.loads(self._query("SELECT design FROM study")[0][0]),
+            json.loads(self._design),
+        )
+        if not self._query("SELECT 1 FROM listeners LIMIT 1"):
+            self._query("UPDATE study SET design = ?", self._design)
+            return
+        changes = [
+            "the recordings or their answers"
+            if key == "recordings"
+            else f"{key} (was {old[key]!r})"
+            for key in old
+            if old[key] != new.get(key)
+        ]
+        if changes:
+            raise InputError(
+                f"{self.path} has listeners, and these have changed since: {', '.join(changes)}; "
+                "change them back, or save the settings under another name to start a new study"
+            )
+        self._design = json.dumps(old, sort_keys=True)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        with self._lock, self._db:
+            self._query("BEGIN IMMEDIATE")
+            yield
+
+    def _query(self, statement: str, *values: object) -> list[Any]:
+        with self._lock:
+            return self._db.execute(statement, values).fetchall()
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
