@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from glimpsekit import corpus
-from glimpsekit.audio import Sound, trim_silence
+from glimpsekit.audio import Sound
 from glimpsekit.corpus import Utterance
 from glimpsekit.errors import InputError, check_choice, check_count
-from glimpsekit.parallel import Seed
+from glimpsekit.parallel import Seed, generator
 from glimpsekit.scenes import Scene, mix
 from glimpsekit.storage import PathLike
 
@@ -41,15 +41,15 @@ class Pair:
 
     def scene(self, snr_db: float) -> Scene:
         """The two sentences from their first words on, the masker cut or padded to the target."""
-        target = _spoken_part(self.target)
-        masker = _spoken_part(self.masker).resampled(target.rate_hz).samples[: target.length]
-        masker = np.pad(masker, (0, target.length - len(masker)))
-        return mix(target, Sound(masker, target.rate_hz), snr_db=snr_db)
+        return self.scenes([snr_db])[0]
 
-
-def _spoken_part(utterance: Utterance) -> Sound:
-    sound = utterance.sound.mono(str(utterance.path))
-    return sound if utterance.alignment else trim_silence(sound)
+    def scenes(self, snrs_db: Sequence[float]) -> list[Scene]:
+        """`scene` at each of several SNRs, from one reading of the files."""
+        target = self.target.trimmed().mono(str(self.target.path))
+        masker = self.masker.trimmed().mono(str(self.masker.path)).resampled(target.rate_hz)
+        samples = masker.samples[: target.length]
+        masker = Sound(np.pad(samples, (0, target.length - len(samples))), target.rate_hz)
+        return [mix(target, masker, snr_db=snr_db) for snr_db in snrs_db]
 
 
 def make_pairs(
@@ -66,12 +66,12 @@ def make_pairs(
     and none masks itself. Fewer pairs are the first ones of more.
     """
     count = check_count("count", count, high=1_000_000)
-    generator = np.random.default_rng(rng)
+    random = generator(rng)
 
     def shuffled(items: list[Utterance], need: str) -> list[Utterance]:
         if not items:
             raise InputError(f"there is no {need}; give more sentences or another keyword")
-        return [items[i] for i in generator.permutation(len(items))]
+        return [items[i] for i in random.permutation(len(items))]
 
     if not maskers:
         raise InputError("there are no maskers; give at least one kind")
@@ -102,7 +102,7 @@ def grid_pairs(
     count: int = 100,
     rng: Seed = 0,
 ) -> list[Pair]:
-    """The paper's pairs for one `part` ("train", "development" or "test") of a Grid talker's sentences.
+    """The paper's pairs for one `part` of a Grid talker's split: train, development or test.
 
     `corpus_dir` holds a folder for each talker (`s1`, `s2`, ...). A `lombard_grid` folder beside
     it adds maskers. Grid talkers 10 to 12 and Lombard talkers 39 and 40 mask the test part alone.

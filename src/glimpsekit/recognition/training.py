@@ -1,0 +1,161 @@
+"""Viterbi training: fit each state to its frames, align the frames anew, and repeat.
+
+The first passes have one Gaussian a state, and settle where words lie and how many states each
+needs. The last ones fit the mixtures.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from glimpsekit.errors import InputError
+from glimpsekit.parallel import Progress, Seed, child_seeds, map_ordered
+from glimpsekit.recognition.decoding import NO_BEAM, best_path
+from glimpsekit.recognition.estimation import fit_states, pooled_spread, silence_frames
+from glimpsekit.recognition.evidence import gather
+from glimpsekit.recognition.examples import Example, Spans
+from glimpsekit.recognition.grammar import Grammar, Slot
+from glimpsekit.recognition.models import SILENCE, WordModels
+from glimpsekit.recognition.network import build_network, gaussian_table
+
+FRAMES_A_STATE = 2.5
+FLAT_START_PASSES = 6
+PLAIN_PASSES = 2
+MIXTURE_PASSES = 2
+_MOST_STATES = 40
+_BATCH = 64  # examples that a worker aligns at a time
+
+
+class _Aligned(NamedTuple):
+    """Where one example's words lie, and the model row of each of its frames."""
+
+    spans: Spans
+    rows: np.ndarray
+    score: float = 0.0
+
+
+def train(
+    examples: Sequence[Example],
+    *,
+    components: int,
+    executor: Executor,
+    progress: Progress | None,
+    rng: Seed,
+) -> tuple[WordModels, tuple[float, ...]]:
+    """Word models, and the mean score of a frame at each alignment on the way."""
+    job = _Job(examples, executor, progress, child_seeds(rng, 1)[0], [])
+    spans = [example.spans for example in examples]
+    if not all(example.aligned for example in examples):
+        _, alignments = job.refine(spans, [1] * FLAT_START_PASSES, realign_last=True)
+        spans = [
+            e.spans if e.aligned else a.spans for e, a in zip(examples, alignments, strict=True)
+        ]
+    models, _ = job.refine(spans, [1] * PLAIN_PASSES + [components] * MIXTURE_PASSES)
+    return models, tuple(job.history)
+
+
+@dataclass(frozen=True)
+class _Job:
+    examples: Sequence[Example]
+    executor: Executor
+    progress: Progress | None
+    seed: int
+    history: list[float]
+
+    def refine(
+        self, spans: list[Spans], schedule: list[int], *, realign_last: bool = False
+    ) -> tuple[WordModels, list[_Aligned]]:
+        """Size the words from `spans`, then fit with each number of components in turn."""
+        lengths = _lengths(spans)
+        alignments = [
+            _Aligned(spoken, _even_rows(spoken, lengths, example.features.frames))
+            for example, spoken in zip(self.examples, spans, strict=True)
+        ]
+        for left, components in zip(range(len(schedule) - 1, -1, -1), schedule, strict=True):
+            models = self._fit(lengths, alignments, components)
+            if left or realign_last:
+                alignments = self._align(models)
+        return models, alignments
+
+    def _fit(
+        self, lengths: dict[str, int], alignments: list[_Aligned], components: int
+    ) -> WordModels:
+        frames = np.concatenate([example.features.vectors for example in self.examples])
+        rows = np.concatenate([aligned.rows for aligned in alignments])
+        sizes = np.array(list(lengths.values()))
+        counts = np.bincount(rows, minlength=sizes.sum())
+        visits = np.bincount(rows[np.diff(rows, prepend=-1) != 0], minlength=sizes.sum())
+        by_state = np.split(frames[np.argsort(rows, kind="stable")], np.cumsum(counts)[:-1])
+        by_state[0] = silence_frames(by_state[0], frames)
+        ends = np.cumsum(sizes)
+        fit = partial(
+            fit_states, components=components, spread=pooled_spread(by_state[1:]), seed=self.seed
+        )
+        fitted = map_ordered(
+            fit,
+            [by_state[end - size : end] for size, end in zip(sizes, ends, strict=True)],
+            executor=self.executor,
+            progress=self.progress,
+            label=f"Fitting words, pass {len(self.history) + 1}",
+        )
+        weights, means, variances = map(np.concatenate, zip(*fitted, strict=True))
+        stay = (counts - visits + 1) / (counts + 2)
+        return WordModels(tuple(lengths), sizes, stay, weights, means, variances)
+
+    def _align(self, models: WordModels) -> list[_Aligned]:
+        batches = map_ordered(
+            partial(_align, models=models),
+            [self.examples[at : at + _BATCH] for at in range(0, len(self.examples), _BATCH)],
+            executor=self.executor,
+            progress=self.progress,
+            label=f"Aligning, pass {len(self.history) + 1}",
+        )
+        alignments = [aligned for batch in batches for aligned in batch]
+        self.history.append(sum(a.score for a in alignments) / sum(len(a.rows) for a in alignments))
+        return alignments
+
+
+def _lengths(spans: list[Spans]) -> dict[str, int]:
+    """States for each word, silence first. None is skipped, so even a quick token must fill them."""
+    durations = defaultdict(list)
+    for spoken in spans:
+        for word, start, end in spoken:
+            durations[word].append(end - start)
+    return {SILENCE: 1} | {
+        word: int(np.clip(np.median(frames) / FRAMES_A_STATE, 2, _MOST_STATES))
+        for word, frames in sorted(durations.items())
+    }
+
+
+def _even_rows(spans: Spans, lengths: dict[str, int], frames: int) -> np.ndarray:
+    """Each word's frames shared evenly among its states; the rest are silence."""
+    firsts = dict(zip(lengths, np.cumsum([0, *lengths.values()]), strict=False))
+    rows = np.zeros(frames, np.intp)
+    for word, start, end in spans:
+        rows[start:end] = firsts[word] + np.arange(end - start) * lengths[word] // (
+            end - start or 1
+        )
+    return rows
+
+
+def _align(examples: Sequence[Example], *, models: WordModels) -> list[_Aligned]:
+    """Forced alignment is ordinary decoding with a grammar of one sentence."""
+    table = gaussian_table(models)
+    alignments = []
+    for example in examples:
+        grammar = Grammar(tuple(Slot((word,)) for word in example.words))
+        network = build_network(grammar, models, table)
+        if example.features.frames < network.least_frames:
+            raise InputError(
+                f"{example.name} lasts {example.features.duration_s:.2f} s, too short for the "
+                f"{len(example.words)} words of its transcript; correct that, or leave the file out"
+            )
+        evidence = gather(example.features, example.features.adopt(None, None, example.name))
+        path = best_path(evidence, network, depth_db=0, beam=NO_BEAM)
+        alignments.append(_Aligned(path.spans(network), network.rows[path.states], path.score))
+    return alignments
