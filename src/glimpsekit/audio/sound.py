@@ -17,7 +17,7 @@ MAX_SAMPLES = 10**9
 MAX_AUDIO_CHANNELS = 64
 MAX_RATE_HZ = 192_000
 # Far above any audio, even unscaled 32-bit integers; float32 powers overflow not far beyond.
-_MAX_PEAK = 1e12
+_MAX_PEAK = 1e10
 
 
 @dataclass(frozen=True, eq=False, repr=False)

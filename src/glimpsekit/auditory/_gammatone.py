@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glimpsekit.auditory.front_end import SMOOTHING_S, FrontEnd, decay_per_s
-from glimpsekit.jit import kernel
+from glimpsekit.jit import ordered_kernel
 from glimpsekit.simd import LANES, fma, load, splat, sqrt, store
 
 STATES = 9
@@ -51,8 +51,8 @@ def design(front_end: FrontEnd, rate_hz: int) -> Bank:
     lengths = np.array([span, hop % span or span])
 
     n = np.arange(span)[:, None]
-    unwind = np.exp(-exponent * (n - span / 2)) * b**4 / 3
-    rewind = np.exp(-b * (n - span / 2))
+    unwind = np.exp(-exponent * (n - span / 4)) * b**4 / 3
+    rewind = np.exp(-b * (n - span / 4))
     # With d = exp(-rate), a span of L envelope samples e takes the smoother from s to
     #   d^L s + (1 - d) d^(L-1) (A + B),     A = sum e,    B = sum (d^-n - 1) e,
     # and the smoother's outputs add up to
@@ -73,7 +73,7 @@ def _aligned(table: np.ndarray) -> np.ndarray:
     return spare[start : start + table.size].reshape(table.shape)
 
 
-@kernel
+@ordered_kernel
 def filter_frames(
     x: np.ndarray,
     hop: int,
@@ -88,7 +88,7 @@ def filter_frames(
     zero, six, per_sample = splat(0.0), splat(6.0), splat(1.0 / hop)
     # In digital silence these two hold the states and the squares above the subnormal range,
     # where processors slow down. Both are far below the ratemap's floor.
-    seed, tiny = splat(1e-27), splat(1e-37)
+    seed, last_seed = splat(1e-30), splat(1e-17)
     lanes = np.empty(LANES, np.float32)
     for group in range(len(steps)):
         at = group * STATES * LANES
@@ -108,10 +108,10 @@ def filter_frames(
                     r1 = fma(sample, load(steps, row), r1)
                     i1 = fma(sample, load(steps, row + LANES), i1)
                     r2, i2 = r2 + r1, i2 + i1
-                    real, imaginary = fma(six, r4, r2), fma(six, i4, i2)
-                    r3, i3 = r3 + r2, i3 + i2
+                    real, imaginary = r2 + r4, i2 + i4
+                    r3, i3 = fma(six, r2, r3), fma(six, i2, i3)  # so stages 3 and 4 hold 6 s
                     r4, i4 = r4 + r3, i4 + i3
-                    size = sqrt(fma(real, real, fma(imaginary, imaginary, tiny)))
+                    size = sqrt(fma(real, real, imaginary * imaginary))
                     plain = fma(size, load(steps, row + 2 * LANES), plain)
                     weighted = fma(size, load(steps, row + 3 * LANES), weighted)
                     row += 4 * LANES
@@ -129,7 +129,7 @@ def filter_frames(
                 r1, i1 = fma(c, r1, seed) - s * i1, fma(c, i1, fma(s, r1, seed))
                 r2, i2 = c * r2 - s * i2, fma(c, i2, s * r2)
                 r3, i3 = c * r3 - s * i3, fma(c, i3, s * r3)
-                r4, i4 = c * r4 - s * i4, fma(c, i4, s * r4)
+                r4, i4 = fma(c, r4, last_seed) - s * i4, fma(c, i4, fma(s, r4, last_seed))
             store(lanes, 0, frame_sum * per_sample)
             for lane in range(min(LANES, len(out) - group * LANES)):
                 out[group * LANES + lane, frame] = lanes[lane]

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from glimpsekit.audio import Sound
+from glimpsekit.audio.spectrum import fast_length, padded
 from glimpsekit.auditory.cells import Mask
 from glimpsekit.auditory.front_end import decay_per_s, erb_hz
 from glimpsekit.errors import InputError
@@ -41,7 +42,7 @@ def resynthesize(sound: Sound, mask: Mask) -> Sound:
             f"the mask is for {len(mask.values)} audio channels and the sound has "
             f"{sound.audio_channels}; give a matching sound, or mask.in_either_ear()"
         )
-    size = _fast_length(_OVERLAP * hop)
+    size = fast_length(_OVERLAP * hop)
     spread = _spread(mask.centres_hz, np.fft.rfftfreq(size, 1 / sound.rate_hz))
     lags = (_FILTER_LAG / decay_per_s(mask.centres_hz) + _SMOOTHER_LAG_S) / mask.hop_s
     layers = np.broadcast_to(mask.values, (sound.audio_channels, *mask.values.shape[-2:]))
@@ -56,12 +57,6 @@ def resynthesize(sound: Sound, mask: Mask) -> Sound:
             part = heard[first * hop : (first + step) * hop]
             part[:] = _filter(samples, (first - 2) * hop, hop, size, gains)[: len(part)]
     return Sound(out, sound.rate_hz)
-
-
-def _fast_length(least: int) -> int:
-    """The shortest transform of at least this length with no prime factor above 5."""
-    odd = [3**a * 5**b for a in range(4) for b in range(3)]
-    return min(n << max(1, (-(-least // n) - 1).bit_length()) for n in odd)
 
 
 def _spread(centres_hz: np.ndarray, frequencies_hz: np.ndarray) -> np.ndarray:
@@ -84,9 +79,7 @@ def _sample(values: np.ndarray, places: np.ndarray) -> np.ndarray:
 def _filter(samples: np.ndarray, start: int, hop: int, size: int, gains: np.ndarray) -> np.ndarray:
     """Apply one row of gains to each window from `start` on; return the fully overlapped part."""
     count, width = len(gains), _OVERLAP * hop
-    stretch = np.zeros((count - 1) * hop + width, samples.dtype)
-    held = samples[max(start, 0) : start + len(stretch)]
-    stretch[max(-start, 0) :][: len(held)] = held
+    stretch = padded(samples, start, (count - 1) * hop + width)
     window = (np.sin(np.pi * (np.arange(width) + 0.5) / width) * (2 / _OVERLAP) ** 0.5).astype(
         samples.dtype
     )

@@ -8,26 +8,9 @@ from pathlib import Path
 from glimpsekit.errors import InputError, check_choice
 from glimpsekit.storage import PathLike
 
-AUDIO_SUFFIXES = frozenset(
-    [
-        ".wav",
-        ".wave",
-        ".flac",
-        ".aif",
-        ".aiff",
-        ".aifc",
-        ".au",
-        ".snd",
-        ".ogg",
-        ".oga",
-        ".opus",
-        ".mp3",
-        ".caf",
-        ".w64",
-        ".rf64",
-        ".sph",
-        ".nist",
-    ]
+AUDIO_SUFFIXES = (
+    *(".wav", ".wave", ".w64", ".rf64", ".aif", ".aiff", ".aifc", ".au", ".snd", ".caf"),
+    *(".flac", ".ogg", ".oga", ".opus", ".mp3", ".sph", ".nist"),
 )
 
 
@@ -86,13 +69,13 @@ def _walk(top: str) -> Iterator[str]:
 
 
 def _is_audio(name: str) -> bool:
-    return not name.startswith(".") and name[name.rfind(".") :].lower() in AUDIO_SUFFIXES
+    return not name.startswith(".") and name.lower().endswith(AUDIO_SUFFIXES)
 
 
 def relative_names(paths: Sequence[PathLike]) -> list[str]:
     """Each path from the deepest folder that holds them all, with forward slashes."""
     full = [os.path.abspath(path) for path in paths]  # noqa: PTH100 - links must not be followed
-    start = os.path.commonprefix(full).rfind(os.sep) + 1
+    start = os.path.commonprefix(full).rfind(os.sep) + 1  # noqa: RUF071 - cut back to a folder
     return [name[start:].replace(os.sep, "/") for name in full]
 
 

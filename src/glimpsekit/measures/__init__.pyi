@@ -7,8 +7,8 @@ from .indices import dwgp as dwgp
 from .indices import extended_gp as extended_gp
 from .indices import hegp as hegp
 from .intelligibility import stoi as stoi
+from .names import MEASURES as MEASURES
 from .sparseness import kurtosis as kurtosis
 from .speech_index import sii as sii
 from .speech_index import sii_from_spectra as sii_from_spectra
-from .suite import MEASURES as MEASURES
 from .suite import measure as measure

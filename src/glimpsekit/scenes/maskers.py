@@ -10,10 +10,10 @@ import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from glimpsekit.audio import Sound, mean_square
 from glimpsekit.audio.sound import check_size
+from glimpsekit.audio.spectrum import energy_spectrum
 from glimpsekit.errors import InputError, check_count, check_number
 from glimpsekit.parallel import Seed, generator
 
@@ -100,7 +100,7 @@ class _Source:
 
 def _shaped_noise(source: _Source, rng: np.random.Generator) -> np.ndarray:
     size = 2 ** max(3, round(math.log2(_ANALYSIS_S * source.rate_hz)))
-    power = sum(_summed_power(source.take(index), size) for index in range(len(source.sounds)))
+    power = sum(energy_spectrum(source.take(index), size) for index in range(len(source.sounds)))
     # Random spectra under half-overlapping sine windows add up to stationary noise. The windows are
     # longer than those of the analysis, so that they hardly blur the spectrum again.
     half = 2 * size
@@ -116,18 +116,6 @@ def _shaped_noise(source: _Source, rng: np.random.Generator) -> np.ndarray:
         halves[first : first + count] += pieces[:, :half]
         halves[first + 1 : first + count + 1] += pieces[:, half:]
     return halves[1:].ravel()[: source.length]
-
-
-def _summed_power(samples: np.ndarray, size: int) -> np.ndarray:
-    """Power spectra under half-overlapping Hann windows, added up."""
-    window = (np.sin(np.pi * np.arange(size) / size) ** 2).astype(np.float32)
-    frames = sliding_window_view(np.pad(samples, size // 2), size)[:: size // 2]
-    power = np.zeros(size // 2 + 1)
-    step = max(1, _BLOCK_SAMPLES // size)
-    for first in range(0, len(frames), step):
-        spectra = np.fft.rfft(frames[first : first + step] * window, norm="ortho")
-        power += (spectra.real**2 + spectra.imag**2).sum(axis=0)
-    return power
 
 
 def _babble(source: _Source, talkers: float, rng: np.random.Generator) -> np.ndarray:

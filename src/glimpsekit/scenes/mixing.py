@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from glimpsekit.audio import Sound, active_level_db, mean_square
+from glimpsekit.audio.spectrum import padded
 from glimpsekit.errors import InputError, check_choice, check_number
 from glimpsekit.parallel import Seed, generator
 from glimpsekit.scenes.scene import Scene
@@ -135,7 +136,6 @@ def _resampled_stretch(samples: np.ndarray, offset: int, rate_hz: int, like: Sou
     margin = math.ceil(_RESAMPLER_MARGIN / min(ratio, 1))
     before = min(margin, offset)
     part = samples[..., offset - before : offset + math.ceil(like.length / ratio) + margin]
-    stretch = Sound(part, rate_hz).resampled(like.rate_hz).samples[..., round(before * ratio) :]
-    if (missing := like.length - stretch.shape[-1]) > 0:
-        stretch = np.pad(stretch, [(0, 0)] * (stretch.ndim - 1) + [(0, missing)])
-    return stretch[..., : like.length]
+    return padded(
+        Sound(part, rate_hz).resampled(like.rate_hz).samples, round(before * ratio), like.length
+    )

@@ -4,10 +4,10 @@ import html
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 from glimpsekit.audio import Sound, check_aligned, mean_square
+from glimpsekit.caching import lazy
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,11 +25,11 @@ class Scene:
     def __post_init__(self) -> None:
         check_aligned(self.target, self.masker, ("the speech", "the noise"))
 
-    @cached_property
+    @lazy
     def mixture(self) -> Sound:
         return Sound(self.target.samples + self.masker.samples, self.target.rate_hz)
 
-    @cached_property
+    @lazy
     def snr_db(self) -> float:
         """RMS ratio over the whole length and all audio channels; infinite if one is silent."""
         target, masker = (mean_square(sound.samples) for sound in (self.target, self.masker))
