@@ -1,0 +1,5 @@
+"""Making speech sparser: projection pursuit, the kurtosis ladder and the enhancers."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

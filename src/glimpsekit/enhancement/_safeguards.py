@@ -1,0 +1,97 @@
+"""From the sparsest sum to the filter that is heard, which must be no worse than one microphone.
+
+A signal's *contrast* is its mean power over its power in the speech's gaps: 1 for a noise that has
+nothing to do with the speech. Broadband values are means of its log over the speech band. The
+constants were set on development talkers in simulated rooms and diffuse noise.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from glimpsekit.enhancement._spectral import outer, power
+from glimpsekit.jit import kernel
+
+EAR, GAIN, SPILL, SCORES = range(4)
+"""Places in the running values: the chosen microphone, two contrasts, then a score for each."""
+
+_CHANCE_GAIN = 3.0  # contrast that fitting finds in pure noise, times slots over spare microphones
+_SPILL_COST = 0.35
+_NO_TRUST, _FULL_TRUST = -0.06, 0.1
+_LEAST_GAIN = 0.35  # on a bin that holds no speech
+_PAUSE_CONTRAST, _USEFUL_CUT = 0.5, 1.5
+_PACE, _PACE_IN_PAUSES = 0.6, 0.02
+_NOISE_FLOOR = 0.06
+_EAR_MARGIN, _EAR_LOYALTY = 0.02, 0.3
+
+
+@kernel
+def revise(
+    state: Any, w: np.ndarray, image: np.ndarray, overall: np.ndarray, background: np.ndarray
+) -> None:
+    """Move `state.applied` towards a blend of the sum `w` and the better microphone.
+
+    `image` is the sum's output as each microphone receives it. The sum is trusted as far as it has
+    more contrast than that microphone (the gain), and as little of the speech is left in the rest
+    (the spill), which reverberation raises.
+    """
+    verdicts, applied, importance = state.verdicts, state.applied, state.importance
+    ear = _better_ear(overall, background, importance, verdicts)
+    own, rest = state.forms[0], state.forms[1]
+    loud, quiet = power(own, overall), power(own, background)
+    at_ear = overall[0, ear, ear]
+    contrast = _log_ratio(loud, quiet, importance)
+    gain = contrast - _log_ratio(at_ear, background[0, ear, ear], importance)
+    gain -= _CHANCE_GAIN * (w.shape[1] - 1) / state.ages.sum()
+    spill = _log_ratio(power(rest, overall), power(rest, background), importance)
+    verdicts[GAIN] += (gain - verdicts[GAIN]) / 2
+    verdicts[SPILL] += (spill - verdicts[SPILL]) / 2
+    merit = verdicts[GAIN] - _SPILL_COST * max(0.0, verdicts[SPILL])
+    trust = min(1.0, max(0.0, (merit - _NO_TRUST) / (_FULL_TRUST - _NO_TRUST)))
+
+    # While nobody speaks, a filter that still cancels the noise is worth more than a new one.
+    cut = _log_ratio(at_ear, power(outer(applied), overall), importance)
+    pace = _PACE_IN_PAUSES if contrast < _PAUSE_CONTRAST and cut > _USEFUL_CUT else _PACE
+    for f in range(len(loud)):
+        share = trust * max(_LEAST_GAIN, 1 - quiet[f] / loud[f])
+        re, im = share * image[0, ear, 0, f], -share * image[1, ear, 0, f]
+        for m in range(w.shape[1]):
+            real = re * w[0, m, 0, f] - im * w[1, m, 0, f] + (1 - trust if m == ear else 0.0)
+            imaginary = re * w[1, m, 0, f] + im * w[0, m, 0, f]
+            applied[0, m, 0, f] += pace * (real - applied[0, m, 0, f])
+            applied[1, m, 0, f] += pace * (imaginary - applied[1, m, 0, f])
+
+
+@kernel
+def _log_ratio(above: np.ndarray, below: np.ndarray, importance: np.ndarray) -> float:
+    mean = 0.0
+    for f in range(len(importance)):
+        mean += importance[f] * math.log(above[f] / below[f])
+    return mean
+
+
+@kernel
+def _better_ear(
+    overall: np.ndarray, background: np.ndarray, importance: np.ndarray, verdicts: np.ndarray
+) -> int:
+    """The microphone of highest contrast. A floor under the noise makes that the louder in quiet.
+
+    The cleaner the speech, the less a change can bring and the more it is heard, so the wider is
+    the margin that it needs.
+    """
+    count, scores = overall.shape[1], verdicts[SCORES:]
+    best = ear = int(verdicts[EAR])
+    noise = np.zeros(len(importance))
+    for m in range(count):
+        for f in range(len(noise)):
+            noise[f] = background[0, m, m, f]
+            for other in range(count):
+                noise[f] += _NOISE_FLOOR / count * overall[0, other, other, f]
+        scores[m] += 0.3 * (_log_ratio(overall[0, m, m], noise, importance) - scores[m])
+    for m in range(count):
+        if scores[m] > scores[best]:
+            best = m
+    if scores[best] > scores[ear] + _EAR_MARGIN + _EAR_LOYALTY * max(0.0, scores[ear]):
+        verdicts[EAR] = best
+    return int(verdicts[EAR])
