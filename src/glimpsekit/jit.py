@@ -2,12 +2,14 @@
 
 import contextlib
 import functools
+import hashlib
 import logging
 from collections.abc import Callable
 from typing import Any
 
 import numba
-from numba.core import event
+from numba.core import caching, event
+from numba.core.runtime import rtsys
 
 # NaN and infinity keep their meaning; sums may be reordered, which is what lets them vectorise.
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
@@ -27,8 +29,45 @@ def _compile(function: Callable[..., Any], **options: object) -> Callable[..., A
     dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
     # With no writable folder anywhere, numba refuses to cache; each process then compiles anew.
     with contextlib.suppress(RuntimeError):
-        dispatcher.enable_caching()
+        dispatcher._cache = _Cache(function)
     return dispatcher
+
+
+class _Cache(caching.FunctionCache):
+    """Numba's cache, made quick to open and safe for jobs that start together."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _Entries(self.cache_path, self._impl.filename_base, stamp)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        # Numba would first import its whole compiler and scipy.linalg, which takes longer than an
+        # analysis. Machine code needs only the runtime.
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with contextlib.suppress(OSError):  # a full disk costs only the next run's time
+            super().save_overload(sig, data)
+
+
+class _Entries:
+    """An index for each signature and processor. Processes that share one mix up its entries."""
+
+    def __init__(self, folder: str, name: str, stamp: object) -> None:
+        self._folder, self._name, self._stamp = folder, name, stamp
+
+    def load(self, key: object) -> Any:
+        return self._index(key).load(key)
+
+    def save(self, key: object, data: object) -> None:
+        self._index(key).save(key, data)
+
+    def _index(self, key: object) -> Any:
+        digest = hashlib.sha256(repr((key, self._stamp, numba.__version__)).encode()).hexdigest()
+        return caching.IndexDataCacheFile(self._folder, f"{self._name}.{digest[:12]}", self._stamp)
 
 
 @functools.cache

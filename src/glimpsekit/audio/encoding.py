@@ -47,8 +47,8 @@ def encode(samples: np.ndarray, rate_hz: int, container: str, subtype: str) -> b
     """The bytes of an audio file. Equal samples give equal bytes."""
     if subtype != "FLOAT" and (highest := peak(samples)) > 1:
         raise InputError(
-            f"the sound peaks at {highest:.3g} and would clip in {container} {subtype}; write .wav, "
-            f"which is float, or lower it by {20 * np.log10(highest) + 0.05:.1f} dB"
+            f"the sound peaks at {highest:.3g} and would clip in {container} {subtype}; write "
+            f".wav, which is float, or lower it by {20 * np.log10(highest) + 0.05:.1f} dB"
         )
     buffer = io.BytesIO()
     tracks = 1 if samples.ndim == 1 else len(samples)

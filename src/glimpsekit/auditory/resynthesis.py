@@ -34,8 +34,8 @@ def resynthesize(sound: Sound, mask: Mask) -> Sound:
     frames = -(-sound.length // hop)
     if abs(mask.frames * mask.hop_s - sound.duration_s) > 2 * mask.hop_s:
         raise InputError(
-            f"the mask covers {mask.frames * mask.hop_s:.2f} s and the sound {sound.duration_s:.2f} "
-            "s; give the sound that the mask was made for"
+            f"the mask covers {mask.frames * mask.hop_s:.2f} s and the sound "
+            f"{sound.duration_s:.2f} s; give the sound that the mask was made for"
         )
     if mask.values.ndim == 3 and len(mask.values) != sound.audio_channels:
         raise InputError(

@@ -71,7 +71,7 @@ class Utterance:
 
 @dataclass(frozen=True)
 class Sounds(Sequence[Sound]):
-    """The mono sounds of some utterances, each read when it is used, so any number fits in memory."""
+    """The mono sounds of some utterances, each read on use, so any number fits in memory."""
 
     utterances: Sequence[Utterance]
     trim: bool = False

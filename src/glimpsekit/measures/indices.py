@@ -138,7 +138,7 @@ class Indices:
         return index_ratemap(self._mixture, self._progress).db
 
     def _floor_db(self, above_db: float, level_db: float, published_db_spl: float) -> np.ndarray:
-        """In each channel, the level re full scale that is `above_db` over the hearing threshold."""
+        """The level re full scale that is `above_db` over each channel's hearing threshold."""
         shift_db = calibration_db(level_db, self._given_db_spl, published_db_spl)
         return (_THRESHOLDS_DB[self._held, None] + above_db - shift_db).astype(np.float32)
 

@@ -101,7 +101,7 @@ def spectrum_levels_db(sound: Sound) -> np.ndarray:
 
 
 def hearing_levels_db(audiogram: Audiogram | None) -> np.ndarray:
-    """An audiogram in the 18 bands: straight lines over log frequency, and level beyond its ends."""
+    """An audiogram in the 18 bands: straight lines over log frequency, level beyond its ends."""
     if not audiogram:
         return np.zeros(len(CENTRES_HZ))
     if not isinstance(audiogram, Mapping):

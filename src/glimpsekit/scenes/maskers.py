@@ -26,7 +26,7 @@ _MAX_TALKERS = 10_000
 def speech_shaped_noise(
     sounds: Sound | Sequence[Sound], *, duration_s: float, rate_hz: int | None = None, rng: Seed = 0
 ) -> Sound:
-    """Steady Gaussian noise with the long-term spectrum of `sounds`, each weighted by its length."""
+    """Steady Gaussian noise with the long-term spectrum of `sounds`, each weighted by length."""
     source = _Source(sounds, duration_s, rate_hz)
     return source.at_speech_level(_shaped_noise(source, generator(rng)))
 
@@ -145,7 +145,7 @@ def _babble(source: _Source, talkers: float, rng: np.random.Generator) -> np.nda
 
 
 def _fill(stream: np.ndarray, deck: Iterator[np.ndarray], rng: np.random.Generator) -> None:
-    """Join sounds end to end, entering the first at random so that talkers do not start together."""
+    """Join sounds end to end, entering the first at random so that no talkers start together."""
     first = next(deck)
     filled = 0
     for samples in itertools.chain([first[rng.integers(len(first)) :]], deck):
