@@ -1,8 +1,10 @@
 """The one seam through which long jobs reach cores: an ordered map over any `Executor`."""
 
 import os
+import signal
+import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from numbers import Integral
@@ -42,19 +44,43 @@ def child_seeds(rng: Seed, count: int) -> list[int]:
 
 
 @contextmanager
-def open_executor(workers: int | None = None, scheduler: str | None = None) -> Iterator[Executor]:
-    """Threads on `workers` local cores (default: all), or the Dask cluster at `scheduler`."""
+def open_executor(
+    workers: int | None = None, scheduler: str | None = None, *, processes: bool = False
+) -> Iterator[Executor]:
+    """Threads on `workers` local cores (default: all), or the Dask cluster at `scheduler`.
+
+    `processes` suits many small items, whose Python steps would hold threads back. The calling
+    script then needs an `if __name__ == "__main__":` guard.
+    """
+    count = usable_cores() if workers is None else check_count("workers", workers, high=4096)
     with ExitStack() as stack:
-        if scheduler is None:
-            count = (
-                usable_cores() if workers is None else check_count("workers", workers, high=4096)
-            )
-            executor: Executor = ThreadPoolExecutor(count, thread_name_prefix="glimpsekit")
-            stack.callback(executor.shutdown, cancel_futures=True)
-        else:
-            client = stack.enter_context(_connect(scheduler))
-            executor = client.get_executor(pure=False)
+        if scheduler is not None:
+            yield stack.enter_context(_connect(scheduler)).get_executor(pure=False)
+            return
+        executor = _process_pool(count) if processes and count > 1 else ThreadPoolExecutor(count)
+        stack.callback(executor.shutdown, cancel_futures=True)
         yield executor
+
+
+def _process_pool(count: int) -> Executor:
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    count = min(count, 61) if os.name == "nt" else count  # the most that Windows can wait on
+    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_worker)
+
+
+def _start_worker() -> None:
+    """Leave Ctrl-C to the parent, and end with it even if it is killed outright."""
+    from multiprocessing import parent_process
+
+    def follow_parent(parent: Any) -> None:
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threadpool_limits(1)
+    threading.Thread(target=follow_parent, args=[parent_process()], daemon=True).start()
 
 
 def _connect(scheduler: str) -> Any:
@@ -74,7 +100,7 @@ def map_ordered(
     executor: Executor | None = None,
     progress: Progress | None = None,
     label: str = "",
-) -> Iterator[_Result]:
+) -> Generator[_Result, None, None]:
     """Yield `function(item)` for each item, in order, with few items in flight at a time.
 
     Without an executor, all local cores work. Linear algebra runs on one thread meanwhile: the

@@ -41,6 +41,8 @@ def load(path: PathLike, *, audio_channel: int | None = None) -> Sound:
     except soundfile.LibsndfileError as error:
         cause = "is empty" if file.stat().st_size == 0 else "is damaged or is not audio"
         raise InputError(f"{path} {cause}; give WAV, FLAC, AIFF, Ogg, MP3 or the like") from error
+    except PermissionError as error:
+        raise InputError(f"{path} may not be read; change its permissions") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 

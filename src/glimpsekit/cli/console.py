@@ -104,3 +104,12 @@ def _new_bar() -> Any:
     )
     bar.add_task("")
     return bar
+
+
+def finish_batch(results: Any, out: object) -> None:
+    """Say what a batch wrote, and end with status 1 if any of its files failed."""
+    if out:
+        note(f"Wrote {results.rows} rows to {out}.")
+    if results.failed:
+        note(f"{results.failed} of them hold an error. The first: {results.first_error}")
+        sys.exit(1)

@@ -74,9 +74,32 @@ def _is_audio(name: str) -> bool:
 
 def relative_names(paths: Sequence[PathLike]) -> list[str]:
     """Each path from the deepest folder that holds them all, with forward slashes."""
-    full = [os.path.abspath(path) for path in paths]  # noqa: PTH100 - links must not be followed
-    start = os.path.commonprefix(full).rfind(os.sep) + 1  # noqa: RUF071 - cut back to a folder
-    return [name[start:].replace(os.sep, "/") for name in full]
+    root = common_folder(Path(path).parent for path in paths)
+    return [name_within(root, path) for path in paths]
+
+
+def source_folder(sources: Iterable[PathLike]) -> str:
+    """The folder from which the files of these paths, folders and patterns are named.
+
+    It depends on the sources alone, so adding a file never renames the others.
+    """
+
+    def fixed_part(source: Path) -> Path:
+        return source if source.is_dir() else fixed_part(source.parent)
+
+    return common_folder(fixed_part(Path(source)) for source in sources)
+
+
+def common_folder(folders: Iterable[PathLike]) -> str:
+    """The deepest folder that holds all of these, ending in a separator; empty if none does."""
+    full = [os.path.abspath(folder).rstrip(os.sep) + os.sep for folder in folders]  # noqa: PTH100
+    shared = os.path.commonprefix(full)  # noqa: RUF071 - commonpath fails across drives
+    return shared[: shared.rfind(os.sep) + 1]
+
+
+def name_within(folder: str, path: PathLike) -> str:
+    """A path from a `common_folder`, with forward slashes. Links are not followed."""
+    return os.path.abspath(path)[len(folder) :].replace(os.sep, "/")  # noqa: PTH100
 
 
 def shipped(name: str) -> Path:

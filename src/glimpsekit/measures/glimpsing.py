@@ -5,7 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from glimpsekit.auditory import Mask, Ratemap, erb_rate, erb_rate_to_hz, label_regions, ratemap
+from glimpsekit.auditory import (
+    FLOOR_DB,
+    Mask,
+    Ratemap,
+    erb_rate,
+    erb_rate_to_hz,
+    label_regions,
+    ratemap,
+)
 from glimpsekit.errors import InputError, check_count, check_number
 from glimpsekit.scenes import Scene
 
@@ -40,6 +48,24 @@ def glimpsed(
             labels, _ = label_regions(layer)
             layer &= (np.bincount(labels.ravel()) >= least_area)[labels]
     return cells
+
+
+def masker_gain_for_gp(target: Ratemap, masker: Ratemap, gp: float) -> float:
+    """The gain in dB on `masker` that leaves a glimpse proportion of `gp`, over all audio channels.
+
+    A ratemap scales with gain, so this is a quantile of the cells' SNRs, and needs no search.
+    """
+    audible, masked = target.db > FLOOR_DB + THRESHOLD_DB, masker.db > FLOOR_DB
+    margins_db = (target.db - masker.db)[audible & masked] - THRESHOLD_DB
+    always, cells = np.count_nonzero(audible & ~masked), audible.size
+    wanted = round(check_number("gp", gp, low=0, high=1) * cells) - always
+    if not 0 < wanted < len(margins_db):
+        raise InputError(
+            f"a glimpse proportion of {gp:g} is out of reach; this speech and noise give more than "
+            f"{always / cells:.3f} and less than {(always + len(margins_db)) / cells:.3f}"
+        )
+    pair = [len(margins_db) - wanted - 1, len(margins_db) - wanted]
+    return float(np.partition(margins_db, pair)[pair].mean())
 
 
 @dataclass(frozen=True, eq=False)
