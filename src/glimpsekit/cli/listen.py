@@ -9,8 +9,8 @@ from glimpsekit import listening
 from glimpsekit.cli import options
 from glimpsekit.cli.console import note, print_json, print_table, progress_display
 from glimpsekit.cli.options import PATH
+from glimpsekit.listening.kinds import KINDS, TASKS
 
-_KINDS = ("digits", "consonants", "grid", "words", "ladder")
 _host = click.option("--host", default="127.0.0.1", help="0.0.0.0 lets other machines in.")
 _port = click.option("--port", type=int, default=8000, help="0 takes any free port.")
 
@@ -28,16 +28,12 @@ def command() -> None:
 
 
 @command.command()
-@click.argument("kind", type=click.Choice(_KINDS), default="digits")
+@click.argument("kind", type=click.Choice(KINDS), default="digits")
 @click.option("--out", type=PATH, help="The file to write. [default: KIND.toml]")
 @click.option("--speech", type=PATH, help="Folder of recordings to mix with noise.")
 @click.option("--noise", type=PATH, help="Noise file. [default: speech-shaped noise]")
 @click.option("--manifest", type=PATH, help="Table of prepared files, from `mix` or `ladder`.")
-@click.option(
-    "--task",
-    type=click.Choice(["buttons", "digits", "grid", "typed"]),
-    help="How listeners answer. [default: by KIND]",
-)
+@click.option("--task", type=click.Choice(TASKS), help="How listeners answer. [default: by KIND]")
 @click.option("--answer-pattern", metavar="REGEX", help="Take each answer from its file's name.")
 def init(kind: str, out: Path | None, **stimuli: Any) -> None:
     """Write a commented settings file for a kind of test."""

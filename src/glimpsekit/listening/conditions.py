@@ -50,7 +50,7 @@ def masker_names(settings: Settings) -> dict[str, str]:
 
 
 def list_conditions(settings: Settings, folder: Path) -> tuple[list[Entry], list[Condition]]:
-    """Every file that the test plays, and its conditions. The clean one comes last if it is needed."""
+    """Every file that the test plays, and its conditions, with a clean one if it is needed."""
     stimuli = settings.stimuli
     if stimuli.manifest:
         return _from_manifest(settings, locate(stimuli.manifest, folder))
@@ -61,19 +61,16 @@ def list_conditions(settings: Settings, folder: Path) -> tuple[list[Entry], list
         for name, utterance in zip(names, utterances, strict=True)
     ]
     tokens, maskers = {name: name for name in names}, masker_names(settings)
-    conditions = [
-        Condition(
-            masker if snr_db is None else f"{masker} " * (len(maskers) > 1) + f"{snr_db:g} dB",
-            tokens,
-            masker,
-            snr_db,
-        )
-        for masker in maskers
-        for snr_db in stimuli.snr_db or [None]
-    ]
-    return entries, [*conditions, Condition(CLEAN, tokens)] if _needs_clean(
-        settings
-    ) else conditions
+    conditions = []
+    for masker in maskers:
+        prefix = f"{masker}, " if len(maskers) > 1 else ""
+        conditions += [
+            Condition(f"{prefix}SNR {snr_db:g} dB", tokens, masker, snr_db)
+            for snr_db in stimuli.snr_db
+        ] or [Condition(masker, tokens, masker)]
+    if _needs_clean(settings):
+        conditions.append(Condition(CLEAN, tokens))
+    return entries, conditions
 
 
 def _needs_clean(settings: Settings) -> bool:

@@ -16,6 +16,7 @@ from glimpsekit.listening.study import Study
 from glimpsekit.listening.track import Track
 
 _EAR_ATTEMPTS = 3
+_HEADINGS = {"pretest": "In quiet", "practice": "Practice", "test": "What did you hear?"}
 _HOW_TO_ANSWER = {
     "buttons": "After each sound, press the button for what you heard, or type it.",
     "slots": "After each sound, choose what you heard in each group, or type it, and confirm.",
@@ -189,7 +190,9 @@ class Procedure:
             seed=int(self._rng.integers(2**31)),
         )
         answer = self._study.answer(recipe.tokens)
-        return Step("trial", "", "", phase, condition.name, recipe, answer, track, run)
+        return Step(
+            "trial", _HEADINGS[phase], "", phase, condition.name, recipe, answer, track, run
+        )
 
     def _draws(self, pool: Sequence[str]) -> Iterator[Sequence[str]]:
         """The items of each trial: all of the pool in turn, or a fresh handful to be joined."""

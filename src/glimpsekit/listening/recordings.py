@@ -1,46 +1,17 @@
 """A test's recordings: found, measured once for level and length, and read again when played."""
 
 import hashlib
-import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-
 from glimpsekit.audio import Sound
-from glimpsekit.audio.encoding import peak
 from glimpsekit.corpus import Utterance
 from glimpsekit.errors import InputError
+from glimpsekit.listening.loudness import Levels, levels_of
 
 LONGEST_S = 60.0
-_LOUDNESS_BLOCKS = 40  # of 10 ms
-
-
-@dataclass(frozen=True)
-class Levels:
-    """In dB re full scale, at the louder ear. `loudest_db` is the RMS of the loudest 0.4 s."""
-
-    rms_db: float
-    loudest_db: float
-    peak_db: float
-
-
-def levels_of(sound: Sound) -> Levels:
-    """The levels that hearing protection goes by. The sound must not be silent."""
-    squares = np.square(np.atleast_2d(sound.samples), dtype=np.float64)
-    block = max(1, sound.rate_hz // 100)
-    sums = np.add.reduceat(squares, np.arange(0, sound.length, block), axis=1)
-    sums = np.concatenate([np.zeros((len(sums), 1)), sums.cumsum(axis=1)], axis=1)
-    width = min(_LOUDNESS_BLOCKS, sums.shape[1] - 1)
-    power = sums[:, -1].max() / sound.length
-    loudest = (sums[:, width:] - sums[:, :-width]).max() / min(width * block, sound.length)
-    return Levels(
-        10 * math.log10(power),
-        10 * math.log10(max(loudest, power)),
-        20 * math.log10(peak(sound.samples)),
-    )
 
 
 @dataclass(frozen=True)
@@ -87,7 +58,7 @@ def inspect(entry: Entry) -> Token:
             f"{path} lasts {sound.duration_s:.0f} s; cut it into trials of at most {LONGEST_S:g} s"
         )
     if sound.audio_channels > (2 if entry.prepared else 1):
-        most = "one or two" if entry.prepared else "one, as speech to be mixed"
+        most = "one or two" if entry.prepared else "one, since it serves as clean speech"
         raise InputError(f"{path} has {sound.audio_channels} audio channels; save it with {most}")
     digest, levels = file_digest(path), levels_of(sound)
     return Token(entry, digest, sound.rate_hz, sound.duration_s, sound.audio_channels, levels)

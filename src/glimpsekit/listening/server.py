@@ -85,7 +85,8 @@ def serve(
         door = socket.create_server((host, port), family=family)
     except OSError as error:
         raise InputError(
-            f"cannot listen on {host}, port {port} ({error.strerror}); choose another --port or --host"
+            f"cannot listen on {host}, port {port} ({error.strerror}); "
+            "choose another --port or --host"
         ) from error
     with door, closing(Store(database_path(study.path), study.design)) as store:
         # A short queue is normal with many listeners, and not worth a warning each time.

@@ -39,7 +39,7 @@ class Session:
         if self._facts is None:
             recipe = asdict(step.recipe) | {
                 "noise_offset_s": stimulus.noise_offset_s,
-                "reference_dbfs": stimuli.reference_db,
+                "reference_dbfs": stimuli.levels.reference_db,
             }
             self._facts = stimulus.record | {"recipe": json.dumps(recipe, ensure_ascii=False)}
         return stimulus.sound

@@ -89,10 +89,7 @@ class Sessions:
             "code": listener.code,
             "step": session.index,
             "kind": step.kind,
-            "heading": step.heading
-            or {"pretest": "In quiet", "practice": "Practice"}.get(
-                str(step.phase), "What did you hear?"
-            ),
+            "heading": step.heading,
             "text": step.text,
             "done": planned if step.kind == "end" else session.trials_done,
             "planned": planned,

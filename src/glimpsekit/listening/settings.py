@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from glimpsekit.errors import InputError, check_choice, check_count, check_number
+from glimpsekit.listening.columns import MEASURES
 from glimpsekit.storage import PathLike
 
 FORMAT_VERSION = 1
 SPEECH_SHAPED = "speech-shaped"
 MOST_TRIALS = 10_000
+MOST_DB_SPL = 100
 
 # Section 3.2.2 of Li and Lutman (2006). They do not give the pre-test's length: 39 trials are
 # three of each of their 13 consonants, and the fewest such that allow one error.
@@ -69,13 +71,16 @@ def _list_of(check: _Check, *, distinct: bool = True) -> _Check:
 
 
 def _slot(name: str, value: Any) -> str | tuple[str, ...]:
-    return (_list_of(_label) if isinstance(value, list) else _one_of("digit", "letter"))(
-        name, value
-    )
+    if not isinstance(value, list):
+        return _one_of("digit", "letter")(name, value)
+    choices = _list_of(_label)(name, value)
+    if any(len(choice.split()) > 1 for choice in choices):
+        raise InputError(f"{name} has {value!r}; give one word for each choice")
+    return choices
 
 
-def _section(kind: type) -> _Check:
-    return lambda name, value: _build(kind, value, f"{name}.")
+def _section(kind: type) -> dict[str, _Check]:
+    return {"check": lambda name, value: _build(kind, value, f"{name}.")}
 
 
 _snr = partial(check_number, low=-60, high=30)
@@ -170,15 +175,17 @@ class Settings:
     title: str = _setting("Listening test", _text)
     seed: int = _setting(0, partial(check_count, low=0))
     preset: str | None = _setting(None, _one_of(*PRESETS))
-    predictor: str | None = _setting(
-        None, _one_of("snr_db", "kurtosis", "gp", "extended_gp", "hegp", "dwgp")
+    predictor: str | None = _setting(None, _one_of(*MEASURES))
+    stimuli: StimulusSettings = field(
+        default_factory=StimulusSettings, metadata=_section(StimulusSettings)
     )
-    stimuli: StimulusSettings = _setting(StimulusSettings(), _section(StimulusSettings))
-    track: TrackSettings | None = _setting(None, _section(TrackSettings))
-    task: TaskSettings = _setting(TaskSettings(), _section(TaskSettings))
-    procedure: ProcedureSettings = _setting(ProcedureSettings(), _section(ProcedureSettings))
-    level: LevelSettings = _setting(LevelSettings(), _section(LevelSettings))
-    text: TextSettings = _setting(TextSettings(), _section(TextSettings))
+    track: TrackSettings | None = field(default=None, metadata=_section(TrackSettings))
+    task: TaskSettings = field(default_factory=TaskSettings, metadata=_section(TaskSettings))
+    procedure: ProcedureSettings = field(
+        default_factory=ProcedureSettings, metadata=_section(ProcedureSettings)
+    )
+    level: LevelSettings = field(default_factory=LevelSettings, metadata=_section(LevelSettings))
+    text: TextSettings = field(default_factory=TextSettings, metadata=_section(TextSettings))
 
 
 def read_settings(path: PathLike) -> Settings:
@@ -228,30 +235,37 @@ def _build(kind: type, values: Any, prefix: str) -> Any:
 
 
 def _check_together(settings: Settings) -> None:
-    stimuli, task, track = settings.stimuli, settings.task, settings.track
-    mixing = stimuli.noise or stimuli.snr_db or track or stimuli.join > 1
-    conflicts = {
-        "give either stimuli.speech, a folder of recordings, or stimuli.manifest, a table of "
-        "prepared files": bool(stimuli.speech) == bool(stimuli.manifest),
-        "a manifest's files are played as they are; remove noise, snr_db, join and [track], or "
-        "give speech instead": stimuli.manifest and mixing,
-        "give either stimuli.snr_db, a list of SNRs, or a [track] section": stimuli.speech
-        and bool(stimuli.snr_db) == bool(track),
-        'task.slots goes with kind = "slots"; give both or neither': bool(task.slots)
-        != (task.kind == "slots"),
-        'task.choices goes with kind = "buttons"; remove it': task.choices
-        and task.kind != "buttons",
-        'one button cannot answer joined recordings; use kind = "slots"': stimuli.join > 1
-        and task.kind == "buttons",
-        'a track runs as one block; set procedure.order to "random" or "balanced"': track
-        and settings.procedure.order == "mixed",
-        "track.reversals must be more than the number of track.steps_db; raise it": track
-        and track.reversals
-        and track.reversals <= len(track.steps_db),
-        "procedure.trials does not set a track's length; use track.trials": track
-        and settings.procedure.trials
-        and not stimuli.clean,
-    }
-    for message, found in conflicts.items():
-        if found:
-            raise InputError(message)
+    stimuli, task, procedure = settings.stimuli, settings.task, settings.procedure
+    if bool(stimuli.speech) == bool(stimuli.manifest):
+        raise InputError(
+            "give either stimuli.speech, a folder of recordings, or stimuli.manifest, a table of "
+            "prepared files"
+        )
+    if stimuli.manifest and (stimuli.noise or stimuli.snr_db or settings.track or stimuli.join > 1):
+        raise InputError(
+            "a manifest's files are played as they are; remove noise, snr_db, join and [track], or "
+            "give speech instead"
+        )
+    if stimuli.speech and bool(stimuli.snr_db) == bool(settings.track):
+        raise InputError("give either stimuli.snr_db, a list of SNRs, or a [track] section")
+    if bool(task.slots) != (task.kind == "slots"):
+        raise InputError('task.slots goes with kind = "slots"; give both or neither')
+    if task.choices and task.kind != "buttons":
+        raise InputError('task.choices goes with kind = "buttons"; remove it')
+    if stimuli.join > 1 and task.kind == "buttons":
+        raise InputError('one button cannot answer joined recordings; use kind = "slots"')
+    if len({code.casefold() for code in procedure.codes}) < len(procedure.codes):
+        raise InputError("two of procedure.codes differ only in letter case; change one")
+    loudest_db = (settings.level.calibration_db_spl or 0) + settings.level.margin_db
+    if loudest_db > MOST_DB_SPL:
+        raise InputError(
+            f"level.calibration_db_spl and margin_db allow {loudest_db:g} dB SPL, and the limit is "
+            f"{MOST_DB_SPL}; lower one of them"
+        )
+    if track := settings.track:
+        if procedure.order == "mixed":
+            raise InputError('a track is one block; set procedure.order to "random" or "balanced"')
+        if track.reversals and track.reversals <= len(track.steps_db):
+            raise InputError("track.reversals must exceed the number of track.steps_db; raise it")
+        if procedure.trials and not stimuli.clean:
+            raise InputError("procedure.trials does not set a track's length; use track.trials")

@@ -47,7 +47,7 @@ def simulate(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> list[Record]:
-    """The trials of simulated listeners, as rows of the export. The study's database is not touched.
+    """The trials of simulated listeners, as rows of the export. No database is touched.
 
     `measured=False` saves the time of computing kurtosis and glimpse measures for each trial.
     """

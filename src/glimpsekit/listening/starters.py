@@ -7,9 +7,8 @@ from pathlib import Path
 import jinja2
 
 from glimpsekit.errors import InputError, check_choice
+from glimpsekit.listening.kinds import KINDS, TASKS
 from glimpsekit.storage import PathLike, write_text
-
-KINDS = ("digits", "consonants", "grid", "words", "ladder")
 
 
 def write_settings(
@@ -23,15 +22,14 @@ def write_settings(
     answer_pattern: str | None = None,
     overwrite: bool = False,
 ) -> Path:
-    """Write a settings file for one of `KINDS`, and return its path.
+    """Write a settings file for "digits", "consonants", "grid", "words" or "ladder".
 
     A `manifest` of prepared files takes the place of `speech` and `noise`; "ladder" expects one,
     and has Li and Lutman's procedure. `task` ("buttons", "digits", "grid" or "typed") replaces the
     kind's own.
     """
     target = Path(path)
-    usual_task = {"consonants": "buttons", "words": "typed", "ladder": "buttons"}
-    check_choice("kind", kind, KINDS)
+    title, usual_task = KINDS[check_choice("kind", kind, KINDS)]
     if target.suffix.lower() != ".toml":
         raise InputError(f"{target} is not a settings file's name; end it in .toml")
     if target.exists() and not overwrite:
@@ -43,9 +41,8 @@ def write_settings(
     pages.filters["toml"] = lambda text: json.dumps(text, ensure_ascii=False)
     text = pages.from_string(source.read_text(encoding="utf-8")).render(
         kind=kind,
-        task=check_choice(
-            "task", task or usual_task.get(kind, kind), ("buttons", "digits", "grid", "typed")
-        ),
+        title=title,
+        task=check_choice("task", task or usual_task, TASKS),
         speech=_seen_from(target, speech),
         noise=_seen_from(target, noise),
         manifest=_seen_from(target, manifest)
@@ -57,7 +54,7 @@ def write_settings(
 
 
 def _seen_from(settings: Path, path: PathLike | None) -> str | None:
-    """Relative to the settings where they share a folder tree, so that the two can move together."""
+    """Relative to the settings where the two are near, so that they can move together."""
     if path is None:
         return None
     full, folder = Path(path).resolve(), settings.resolve().parent

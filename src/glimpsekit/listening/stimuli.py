@@ -1,12 +1,7 @@
-"""From a recipe to the sound that is played, at a level that protects hearing.
+"""From a recipe to the sound that is played, at the levels that `loudness` plans."""
 
-Everything is set against one reference level, that of the level-setting sound. The masker is
-always at it and the speech moves. Prepared files share one gain. Whatever the recipe, the loudest
-0.4 s of a trial never passes the reference by more than the margin, and no sample clips.
-"""
-
+import logging
 import math
-import statistics
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,19 +13,18 @@ import numpy as np
 from glimpsekit.audio import Sound, rms_db
 from glimpsekit.errors import InputError, UndefinedError
 from glimpsekit.listening.columns import GLIMPSE_MEASURES, MEASURES
-from glimpsekit.listening.recordings import Token, levels_of
+from glimpsekit.listening.loudness import levels_of, plan_levels
+from glimpsekit.listening.recordings import Token
 from glimpsekit.listening.settings import Settings
 from glimpsekit.measures import kurtosis, measure
 from glimpsekit.scenes import Scene, speech_shaped_noise
 from glimpsekit.scenes.mixing import pair
 
-_USUAL_REFERENCE_DB = -26.0
-_PEAK_CEILING_DB = -1.0  # the browser's resampler may overshoot a little
-_NOISE_ALLOWANCE_DB = 1.0  # for the masker's own swings, when settings are checked
 _RAMP_S = 0.05
 _NOISE_S = 20.0
 _SPECTRUM_TOKENS = 50
 _CACHED_SAMPLES = 50_000_000
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -59,7 +53,7 @@ class Stimuli:
         self, settings: Settings, tokens: Mapping[str, Token], maskers: Mapping[str, Sound | None]
     ) -> None:
         self._settings, self._tokens = settings, tokens
-        stimuli, margin_db = settings.stimuli, settings.level.margin_db
+        stimuli = settings.stimuli
         # One rate, length and channel count, so that a trial's size and header say nothing of it.
         self.rate_hz = min(max(8000, *(token.rate_hz for token in tokens.values())), 96_000)
         self._stereo = any(token.audio_channels == 2 for token in tokens.values())
@@ -70,24 +64,11 @@ class Stimuli:
         self.length = math.ceil((stimuli.join * longest_s + 2 * lead_s + 0.01) * self.rate_hz)
         self._start_cache()
 
-        prepared = [token.levels for token in tokens.values() if token.entry.prepared]
-        speech = [token.levels for token in tokens.values() if not token.entry.prepared]
-        swell_db = max((own.loudest_db - own.rms_db for own in speech), default=0)
-        crest_db = max((own.peak_db - own.rms_db for own in speech), default=0)
-        if prepared:
-            usual_db = statistics.median(own.rms_db for own in prepared)
-            anchor_db = max(usual_db, *(own.loudest_db - margin_db for own in prepared))
-            self._quiet_db = usual_db - anchor_db
-            peak_db = max(self._quiet_db + crest_db, *(own.peak_db - anchor_db for own in prepared))
-            self.max_snr_db = math.nan
-        else:
-            anchor_db = self._quiet_db = 0.0
-            self.max_snr_db = _highest_snr_db(settings, swell_db)
-            # Twelve dB over its RMS holds the peaks of the masker, which add to those of the speech.
-            peak_db = 20 * math.log10(10 ** ((max(self.max_snr_db, 0) + crest_db) / 20) + 4)
-        self.reference_db = min(_USUAL_REFERENCE_DB, math.floor(_PEAK_CEILING_DB - peak_db))
-        self._prepared_gain_db = self.reference_db - anchor_db
-
+        self.levels = plan_levels(
+            settings,
+            speech=[token.levels for token in tokens.values() if not token.entry.prepared],
+            prepared=[token.levels for token in tokens.values() if token.entry.prepared],
+        )
         chosen = list(tokens)[:: math.ceil(len(tokens) / _SPECTRUM_TOKENS)]
         parts = [part for name in chosen for part in self._read(name).split() if part.samples.any()]
         self._steady = speech_shaped_noise(parts, duration_s=_NOISE_S, rng=settings.seed)
@@ -95,9 +76,12 @@ class Stimuli:
             name: self._steady if sound is None else sound.resampled(self.rate_hz)
             for name, sound in maskers.items()
         }
+        for name, sound in self._maskers.items():
+            if sound.length < self.length:
+                _log.info("The noise %s is shorter than a trial, so it is looped.", name)
 
     def trial(self, recipe: Recipe, *, measured: bool = True) -> Stimulus:
-        """Make a trial. Its measures cover the speech's span, without the masker's lead and tail."""
+        """Make a trial. Its measures cover the speech's span, not the masker's lead and tail."""
         speech = self._speech(recipe)
         record: dict[str, Any] = dict.fromkeys(MEASURES) | {"snr_db": recipe.snr_db}
         record |= self._tokens[recipe.tokens[0]].entry.measures
@@ -112,12 +96,11 @@ class Stimuli:
             with suppress(UndefinedError):
                 record["kurtosis"] = float(np.mean(kurtosis(heard)))
         own = levels_of(sound)
-        ceiling_db = self.reference_db + self._settings.level.margin_db
-        excess_db = max(0.0, own.loudest_db - ceiling_db, own.peak_db - _PEAK_CEILING_DB)
+        excess_db = self.levels.excess_db(own)
         level_db, calibration = own.rms_db - excess_db, self._settings.level.calibration_db_spl
         record["limited_db"], record["level_dbfs"] = round(excess_db, 2), round(level_db, 2)
         if calibration is not None:
-            record["level_db_spl"] = round(calibration + level_db - self.reference_db, 2)
+            record["level_db_spl"] = round(calibration + level_db - self.levels.reference_db, 2)
         routed = self._routed(sound.gained(-excess_db), self._settings.procedure.ear, self.length)
         return Stimulus(routed, record, offset_s)
 
@@ -132,32 +115,35 @@ class Stimuli:
     def _speech(self, recipe: Recipe) -> Sound:
         sounds = [self._read(name) for name in recipe.tokens]
         if self._tokens[recipe.tokens[0]].entry.prepared:
-            return sounds[0].gained(self._prepared_gain_db)
+            return sounds[0].gained(self.levels.prepared_gain_db)
         gap = np.zeros(round(self._settings.stimuli.gap_s * self.rate_hz), np.float32)
         parts = [part for sound in sounds for part in (gap, _at_level(sound, 0).samples)]
-        above_db = self._quiet_db if recipe.snr_db is None else recipe.snr_db
+        levels, snr_db = self.levels, recipe.snr_db
         # The level is that of the words, so the gaps between them do not change the SNR.
         joined = Sound(np.concatenate(parts[1:]), self.rate_hz)
-        return joined.gained(self.reference_db + above_db)
+        return joined.gained(levels.quiet_db if snr_db is None else levels.reference_db + snr_db)
 
     def _mixed(self, speech: Sound, noise: Sound, seed: int) -> tuple[Sound, Scene, float]:
         lead = round(self._settings.stimuli.lead_s * self.rate_hz)
-        padded = Sound(np.pad(speech.samples, lead), self.rate_hz)
+        # In a closed set, a masker that ended with the speech would hint at the answer.
+        typed = self._settings.task.kind == "typed"
+        tail = lead if typed else self.length - lead - speech.length
+        padded = Sound(np.pad(speech.samples, (lead, tail)), self.rate_hz)
         for attempt in range(100):
             paired = pair(padded, noise, rng=seed + attempt)
-            under = Sound(paired.masker.samples[lead:-lead], self.rate_hz)
+            under = Sound(paired.masker.samples[lead:-tail], self.rate_hz)
             # A pause in the masker, once raised to the reference, would make its ends roar.
             if rms_db(under) > rms_db(paired.masker) - 6:
                 break
         else:
             raise InputError("the noise is mostly silent; give one without long pauses")
-        gain_db = self.reference_db - rms_db(under)
+        gain_db = self.levels.reference_db - rms_db(under)
         masker = _ramped(paired.masker.gained(gain_db))
         mixture = Sound(padded.samples + masker.samples, self.rate_hz)
         return mixture, Scene(speech, under.gained(gain_db)), paired.recipe["noise_offset_s"]
 
     def _burst(self, duration_s: float, ear: str) -> Sound:
-        sound = _at_level(_ramped(self._steady.cut(0, duration_s)), self.reference_db)
+        sound = _at_level(_ramped(self._steady.cut(0, duration_s)), self.levels.reference_db)
         return self._routed(sound, ear, sound.length)
 
     def _routed(self, sound: Sound, ear: str, length: int) -> Sound:
@@ -180,29 +166,6 @@ class Stimuli:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._start_cache()
-
-
-def _highest_snr_db(settings: Settings, swell_db: float) -> float:
-    """The highest SNR that the test can reach, once it is known to keep within the margin."""
-    margin_db, track = settings.level.margin_db, settings.track
-    room_db = 10 * math.log10(10 ** ((margin_db - _NOISE_ALLOWANCE_DB) / 10) - 1)
-    allowed_db = float(math.floor(room_db - swell_db))
-    if track is None:
-        highest_db = max(settings.stimuli.snr_db)
-    else:
-        highest_db = max(allowed_db, track.start_snr_db)
-        highest_db = highest_db if track.max_snr_db is None else track.max_snr_db
-    if highest_db > allowed_db:
-        raise InputError(
-            f"at {highest_db:g} dB SNR this speech would pass the level-setting sound by more than "
-            f"level.margin_db, {margin_db:g} dB; keep to {allowed_db:g} dB SNR, or raise the margin"
-        )
-    if track and not track.min_snr_db <= track.start_snr_db <= highest_db:
-        raise InputError(
-            f"track.start_snr_db is {track.start_snr_db:g}; give a value within the track's "
-            f"limits, {track.min_snr_db:g} to {highest_db:g}"
-        )
-    return highest_db
 
 
 def _at_level(sound: Sound, level_db: float) -> Sound:

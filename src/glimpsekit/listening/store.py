@@ -88,11 +88,9 @@ class Store:
         with self._transaction():
             if known := self.listener(key):
                 return known
-            if self._query("SELECT design FROM study")[0][0] != self._design:
+            if self._value("SELECT design FROM study") != self._design:
                 raise InputError("This test has been replaced. Please tell the experimenter.")
-            number = self._query("SELECT count(*) FROM listeners WHERE simulated = ?", simulated)[
-                0
-            ][0]
+            number = self._value("SELECT count(*) FROM listeners WHERE simulated = ?", simulated)
             if number >= MOST_LISTENERS:
                 raise InputError("This test is full.")
             if code and self._query("SELECT 1 FROM listeners WHERE code = ?", code):
@@ -140,7 +138,7 @@ class Store:
 
     def _open(self, *, writing: bool) -> None:
         try:
-            self._query("PRAGMA synchronous = FULL")
+            self._query("PRAGMA synchronous = EXTRA")  # a commit then outlasts a power cut
             if writing:
                 with self._transaction():
                     if not self._query("SELECT 1 FROM sqlite_master"):
@@ -161,19 +159,16 @@ class Store:
         self._query("INSERT INTO study VALUES (?, ?, ?)", *row)
 
     def _check_format(self) -> None:
-        if self._query("PRAGMA application_id")[0][0] != _APPLICATION_ID:
+        if self._value("PRAGMA application_id") != _APPLICATION_ID:
             raise InputError(f"{self.path} is not a listening test's database; check the path")
-        if (version := self._query("PRAGMA user_version")[0][0]) > FORMAT_VERSION:
+        if (version := self._value("PRAGMA user_version")) > FORMAT_VERSION:
             raise InputError(
                 f"{self.path} has format {version}, and this release reads up to {FORMAT_VERSION}; "
                 "upgrade glimpsekit"
             )
 
     def _adopt_design(self) -> None:
-        old, new = (
-            json.loads(self._query("SELECT design FROM study")[0][0]),
-            json.loads(self._design),
-        )
+        old, new = json.loads(self._value("SELECT design FROM study")), json.loads(self._design)
         if not self._query("SELECT 1 FROM listeners LIMIT 1"):
             self._query("UPDATE study SET design = ?", self._design)
             return
@@ -196,6 +191,9 @@ class Store:
         with self._lock, self._db:
             self._query("BEGIN IMMEDIATE")
             yield
+
+    def _value(self, statement: str, *values: object) -> Any:
+        return self._query(statement, *values)[0][0]
 
     def _query(self, statement: str, *values: object) -> list[Any]:
         with self._lock:

@@ -1,5 +1,6 @@
 """`Study`: a settings file with its recordings read, its answers known and its lists dealt."""
 
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import asdict, dataclass
@@ -18,6 +19,8 @@ from glimpsekit.listening.tasks import Task, make_task
 from glimpsekit.listening.track import Track
 from glimpsekit.parallel import Progress, map_ordered
 from glimpsekit.storage import PathLike, fingerprint
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,16 +70,13 @@ class Study:
 
     def new_tracks(self) -> list[Track]:
         """The tracks of one adaptive condition, at their start; none in other tests."""
-        rules = self.settings.track
-        return (
-            [Track(rules, self.stimuli.max_snr_db, rules.start_snr_db)] * rules.runs
-            if rules
-            else []
-        )
+        if (rules := self.settings.track) is None:
+            return []
+        return [Track(rules, self.stimuli.levels.max_snr_db, rules.start_snr_db)] * rules.runs
 
     @property
     def design(self) -> dict[str, Any]:
-        """All that must stay the same while a study runs. Files may move, and codes may be added."""
+        """All that must not change while a study runs. Files may move, and codes may change."""
         free = {"stimuli.speech", "stimuli.manifest", "stimuli.noise", "procedure.codes"}
         flat = {key: value for key, value in _flattened(asdict(self.settings)) if key not in free}
         return flat | {"recordings": self.recordings_digest}
@@ -138,7 +138,9 @@ def _part_for_one(task: Task, join: int) -> Task:
 
 
 def _noise(path: Path) -> Sound:
-    sound = load(path, audio_channel=0)
+    sound, *others = load(path).split()
+    if others:
+        _log.info("%s has %d audio channels, and the first is used.", path, 1 + len(others))
     if not sound.samples.any():
         raise InputError(f"{path} is silent; give an audible noise")
     return sound
@@ -198,8 +200,8 @@ def _check_lists(study: Study) -> None:
         if fewest < (needed if condition.adaptive or rules.trials else 1):
             raise InputError(
                 f"condition {condition.name} needs {needed} recordings that the listener has not "
-                f"heard, and a list has only {fewest}; add recordings, ask for fewer trials, or set "
-                "procedure.lists = false to allow repeats"
+                f"heard, and a list has only {fewest}; add recordings, ask for fewer trials, or "
+                "set procedure.lists = false to allow repeats"
             )
 
 

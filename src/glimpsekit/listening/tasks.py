@@ -8,17 +8,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from glimpsekit.corpus.transcripts import DIGITS, GRID_SLOTS
 from glimpsekit.errors import InputError
 from glimpsekit.listening.settings import TaskSettings
 
 MOST_CHOICES = 60
 MOST_CHARACTERS = 500
-_NAMED_SLOTS = {
-    "digit": tuple(string.digits),
-    "letter": tuple(string.ascii_lowercase.replace("w", "")),  # Grid has no "w"
-}
-_DIGIT_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
-_NUMERALS = dict(zip(_DIGIT_WORDS, string.digits, strict=True))
+_NAMED_SLOTS = {"digit": tuple(string.digits), "letter": GRID_SLOTS[3]}
+_NUMERALS = dict(zip(DIGITS, string.digits, strict=True))
 
 
 def words_of(text: str) -> list[str]:
@@ -63,10 +60,11 @@ class Task:
             return tuple(words)
         remaining = iter([transcript] if self.kind == "buttons" else transcript.split())
         answer = []
-        for choices in self.slots:
+        for number, choices in enumerate(self.slots, start=1):
             found = next(filter(None, (_find(word, choices) for word in remaining)), None)
             if found is None:
-                raise InputError(f"its answer, {transcript!r}, is not among {', '.join(choices)}")
+                fault = f"has no word for slot {number}" if self.kind == "slots" else "is no button"
+                raise InputError(f"its answer, {transcript!r}, {fault} ({', '.join(choices)})")
             answer.append(found)
         return tuple(answer)
 
@@ -91,7 +89,7 @@ def make_task(settings: TaskSettings, transcripts: Iterable[str]) -> Task:
     """The task of a test. Buttons that are not listed are the recordings' distinct answers."""
     slots = tuple(_NAMED_SLOTS[slot] if isinstance(slot, str) else slot for slot in settings.slots)
     if settings.kind == "buttons":
-        slots = (settings.choices or tuple(sorted(set(transcripts), key=_key)),)
+        slots = (settings.choices or tuple(sorted(set(transcripts), key=lambda t: (_key(t), t))),)
     for choices in slots:
         if not 2 <= len(choices) <= MOST_CHOICES:
             raise InputError(

@@ -1,9 +1,9 @@
 """From a table with a row for each trial, ours or anyone's, to the arrays that are analysed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, zip_longest
 
 import numpy as np
 
@@ -28,6 +28,7 @@ _USUAL_NAMES = {
     "answer": ("answer", "target"),
     "response": ("response",),
 }
+_FEW_CHOICES = 10
 _RIVALS = (*MEASURES, "snr", "stoi", "estoi", "sii", "blind_gp")
 _VERDICTS = {
     **dict.fromkeys(("true", "t", "yes", "y", "correct", "right"), 1.0),
@@ -82,6 +83,8 @@ def read_trials(
     if by is None and ours and len(set(table.text("masker")) - {""}) > 1:
         by = "masker"
     presented, responses = _pairs(table, answer, response, ours)
+    if guess is None:
+        notes += _chance_hint(presented, responses)
     tracked = ours and "run" in table and any(table.text("run"))
     srt_db = table.numbers("srt_db") if tracked else None
     if srt_db is not None and (failed := np.isnan(srt_db)[_labels(table, "track_end") != ""].sum()):
@@ -148,6 +151,8 @@ def _scored_rows(table: Table, where: Mapping[str, str], notes: list[str]) -> Ta
         raise InputError(f"{table.source} has no trials yet; there is nothing to analyse")
     for column, value in where.items():
         kept = np.array([cell.casefold() == str(value).casefold() for cell in table.text(column)])
+        with suppress(ValueError):  # -4 also matches -4.0, where both are numbers
+            kept |= table.numbers(column) == float(value)
         table = _keep(table, kept, notes, f"do not have {column} = {value}")
     if "phase" in table and "phase" not in map(column_key, where):
         scored = [cell.lower() not in ("practice", "pretest") for cell in table.text("phase")]
@@ -200,15 +205,26 @@ def _predictors(table: Table, x: str) -> dict[str, np.ndarray]:
 def _pairs(
     table: Table, answer: str | None, response: str | None, ours: bool
 ) -> tuple[np.ndarray | None, np.ndarray | None]:
-    """What was presented and what was answered, item by item, in a closed-set task."""
+    """What was presented and what was answered in a closed-set task, as (trials, slots)."""
     answer, response = _column(table, "answer", answer), _column(table, "response", response)
-    task = table.text("task")[0] if ours else None
-    if not answer or not response or task == "typed":
+    tasks = set(table.text("task")) if ours else {"buttons"}
+    if not answer or not response or tasks not in ({"buttons"}, {"slots"}):
         return None, None
-    pairs: Sequence[tuple[str, str]] = [
-        pair for pair in zip(table.text(answer), table.text(response), strict=True) if all(pair)
+    cells = table.text(answer) + table.text(response)
+    items = [cell.split() if tasks == {"slots"} else [cell] for cell in cells]
+    # Objects, since one long cell would set the width of every entry in an array of text.
+    labels = np.array(list(zip_longest(*items, fillvalue="")), dtype=object).T
+    return labels[: len(table)], labels[len(table) :]
+
+
+def _chance_hint(presented: np.ndarray | None, responses: np.ndarray | None) -> list[str]:
+    """A plain curve on a task with few choices is easy to misread, so say what to give."""
+    if presented is None or responses is None:
+        return []
+    choices = set(presented.flat) - {""}
+    if not 2 <= len(choices) <= _FEW_CHOICES or not choices >= set(responses.flat) - {""}:
+        return []
+    return [
+        f"The curve starts from 0, but the task seems to have {len(choices)} choices: "
+        f"for a curve that starts from chance, give --guess {1 / len(choices):.3g}."
     ]
-    if task == "slots":
-        pairs = [item for a, b in pairs for item in zip(a.split(), b.split(), strict=False)]
-    presented, responses = np.array(pairs, dtype=object).reshape(-1, 2).T
-    return presented, responses

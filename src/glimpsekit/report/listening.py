@@ -140,14 +140,17 @@ def _predictors(page: Page, analysis: Analysis, summary: Record) -> None:
 
 
 def _confusions(page: Page, analysis: Analysis, summary: Record) -> None:
-    if confusions := analysis.confusions:
+    if analysis.confusions:
         page.heading("Confusions")
+    for matrix in analysis.confusions:
         page.text(
-            f"Transmitted information is {confusions.transmitted_bits:.2f} of the "
-            f"{confusions.presented_bits:.2f} bits presented, over all conditions. "
+            f"Transmitted information is {matrix.transmitted_bits:.2f} of the "
+            f"{matrix.presented_bits:.2f} bits presented, over all conditions. "
             "With few trials for each cell, it is an overestimate."
         )
-        page.figure(confusions_figure(confusions), "Responses, shaded by their share of each row.")
+        page.figure(confusions_figure(matrix), "Responses, shaded by their share of each row.")
+        if parts := matrix.bits_by_condition.items():
+            page.table([{"condition": name, "bits transmitted": bits} for name, bits in parts])
 
 
 def _listeners(page: Page, analysis: Analysis, summary: Record) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,14 +15,12 @@ from glimpsekit.stats.anova import (
     one_way_anova,
     repeated_measures_anova,
 )
-from glimpsekit.stats.confusions import Confusions, confusion_matrix
+from glimpsekit.stats.confusions import Confusions, confusions_of_slots
 from glimpsekit.stats.intervals import Correlation, Interval, correlation, mean_interval
 from glimpsekit.stats.predictors import Predictor, rank_predictors
 from glimpsekit.stats.psychometric import Curve, fit_curve
 from glimpsekit.stats.trials import MOST_CONDITIONS, Scores, Trials, score_trials
 
-_MOST_LABELS = 64
-_Result = TypeVar("_Result")
 Record = dict[str, Any]
 
 
@@ -67,12 +65,12 @@ class Analysis:
     comparisons: list[Comparison]
     correlations: dict[tuple[str, str], Correlation]
     predictors: list[Predictor]
-    confusions: Confusions | None
+    confusions: list[Confusions]
     notes: list[str]
 
     def summary(self) -> Record:
         """Plain values, as `glimpsekit listen analyze --json` prints them."""
-        names, confusions = self.scores.conditions, self.confusions
+        names = self.scores.conditions
         return {
             "x": self.trials.x_name,
             **self.fit.record(),
@@ -107,13 +105,16 @@ class Analysis:
                 for (name, over), found in self.correlations.items()
             ],
             "predictors": [predictor._asdict() for predictor in self.predictors],
-            "confusions": confusions
-            and {
-                "labels": confusions.labels,
-                "counts": confusions.counts.tolist(),
-                "transmitted_bits": confusions.transmitted_bits,
-                "presented_bits": confusions.presented_bits,
-            },
+            "confusions": [
+                {
+                    "labels": matrix.labels,
+                    "counts": matrix.counts.tolist(),
+                    "transmitted_bits": matrix.transmitted_bits,
+                    "presented_bits": matrix.presented_bits,
+                    "bits_by_condition": matrix.bits_by_condition,
+                }
+                for matrix in self.confusions
+            ],
             "notes": self.notes,
         }
 
@@ -145,14 +146,11 @@ def analyze_trials(trials: Trials) -> Analysis:
     """Score the trials, fit their curves and run each test that they allow."""
     notes = list(trials.notes)
 
-    def attempt(
-        test: Callable[..., _Result], *values: np.ndarray, name: str = ""
-    ) -> _Result | None:
+    def attempt(test: Callable[[np.ndarray], Anova], name: str) -> Anova | None:
         try:
-            return test(*values)
+            return test(outcome)
         except UndefinedError as error:
-            if name:
-                notes.append(f"No {name}: {error}.")
+            notes.append(f"No {name}: {error}.")
             return None
 
     scores = score_trials(trials)
@@ -171,8 +169,8 @@ def analyze_trials(trials: Trials) -> Analysis:
         if scores.binned:
             notes.append("No ANOVA: the levels are not set conditions; name a condition column.")
         else:
-            one_way = attempt(one_way_anova, outcome, name="one-way ANOVA")
-            repeated = attempt(repeated_measures_anova, outcome, name="repeated-measures ANOVA")
+            one_way = attempt(one_way_anova, "one-way ANOVA")
+            repeated = attempt(repeated_measures_anova, "repeated-measures ANOVA")
             comparisons = compare_conditions(outcome)
             if repeated and (partial := int(np.isnan(outcome).any(axis=1).sum())):
                 notes.append(
@@ -180,19 +178,8 @@ def analyze_trials(trials: Trials) -> Analysis:
                     "who missed a condition."
                 )
 
-    correlations = {}
     # A track holds the score still and moves the level, so its means say nothing of the curve.
     levels = scores if srts_db is None else score_trials(trials, by_level=True)
-    means = np.nanmean(levels.proportions, axis=0)
-    for name, values in trials.predictors.items():
-        pairs = {"conditions": (levels.condition_means(values), means)}
-        if len(levels.listeners) > 1:
-            pairs["listeners and conditions"] = (levels.cell_means(values), levels.proportions)
-        for over, (x, y) in pairs.items():
-            known = np.isfinite(x + y)
-            if found := attempt(correlation, x[known].round(12), y[known]):
-                correlations[name, over] = found
-
     return Analysis(
         trials,
         scores,
@@ -204,9 +191,9 @@ def analyze_trials(trials: Trials) -> Analysis:
         one_way=one_way,
         repeated_measures=repeated,
         comparisons=comparisons,
-        correlations=correlations,
+        correlations=_correlations(trials, levels),
         predictors=rank_predictors(trials),
-        confusions=_confusions(trials),
+        confusions=_confusions(trials, scores),
         notes=notes,
     )
 
@@ -241,13 +228,27 @@ def _fits(trials: Trials, labels: np.ndarray | None) -> dict[str, Fit]:
     return {str(name): _fit(trials, rows) for name, rows in zip(names, parts, strict=True)}
 
 
-def _confusions(trials: Trials) -> Confusions | None:
-    if trials.presented is None or trials.responses is None or not len(trials.presented):
-        return None
-    presented, responses = trials.presented.tolist(), trials.responses.tolist()
-    if len({*presented, *responses}) > _MOST_LABELS:
-        return None
-    return confusion_matrix(presented, responses)
+def _confusions(trials: Trials, scores: Scores) -> list[Confusions]:
+    if trials.presented is None or trials.responses is None:
+        return []
+    names = scores.conditions if 1 < len(scores.conditions) <= MOST_CONDITIONS else ()
+    conditions = {name: scores.columns == column for column, name in enumerate(names)}
+    return confusions_of_slots(trials.presented, trials.responses, conditions)
+
+
+def _correlations(trials: Trials, scores: Scores) -> dict[tuple[str, str], Correlation]:
+    found = {}
+    means = np.nanmean(scores.proportions, axis=0)
+    for name, values in trials.predictors.items():
+        pairs = {"conditions": (scores.condition_means(values), means)}
+        if len(scores.listeners) > 1:
+            pairs["listeners and conditions"] = (scores.cell_means(values), scores.proportions)
+        for over, (x, y) in pairs.items():
+            known = np.isfinite(x + y)
+            with suppress(UndefinedError):
+                # Rounded, so that the means of a constant are constant.
+                found[name, over] = correlation(x[known].round(12), y[known])
+    return found
 
 
 def _ends(name: str, interval: Interval | None) -> Record:

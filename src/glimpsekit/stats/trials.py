@@ -17,7 +17,7 @@ class Trials:
 
     `predictors` holds `x_name` and any rivals to it. `groups` label trials that get a curve of
     their own. `srt_db` is set on the trial that ends an adaptive track. `presented` and
-    `responses` alone have one entry an item, of which a trial may have several.
+    `responses` are (trials, slots), since a trial may have several items.
     """
 
     correct: np.ndarray
@@ -53,6 +53,11 @@ class Scores:
     binned: bool = False
 
     @property
+    def columns(self) -> np.ndarray:
+        """Each trial's condition, as an index."""
+        return self.cells % len(self.conditions)
+
+    @property
     def proportions(self) -> np.ndarray:
         """Each listener's score in each condition; NaN where they did not take it."""
         return _ratio(self.correct, self.total)
@@ -63,7 +68,7 @@ class Scores:
 
     def condition_means(self, values: np.ndarray) -> np.ndarray:
         """The mean of a value of each trial, for each condition."""
-        return _means(values, self.cells % len(self.conditions), len(self.conditions))
+        return _means(values, self.columns, len(self.conditions))
 
     def intervals(self) -> list[Interval]:
         """Each condition's mean score over listeners, with a 95% interval.
