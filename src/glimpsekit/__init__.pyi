@@ -34,6 +34,7 @@ from .errors import GlimpsekitError as GlimpsekitError
 from .errors import InputError as InputError
 from .errors import UndefinedError as UndefinedError
 from .fragments import Fragments as Fragments
+from .fragments import group_fragments as group_fragments
 from .fragments import oracle_fragments as oracle_fragments
 from .measures import glimpses as glimpses
 from .measures import kurtosis as kurtosis

@@ -55,7 +55,7 @@ def _enter(
 def _step(
     row: np.ndarray, network: Any, entries: np.ndarray, frames_left: int, moved: np.ndarray
 ) -> None:
-    """Each state stays, or is reached from the one before. Later states go first: it is in place."""
+    """Each state stays, or is reached from the one before. It is in place: last states first."""
     for block in range(len(moved) - 1, -1, -1):
         at = block * LANES
         stay = load(row, LANES + at) + load(network.stay, at)

@@ -1,5 +1,7 @@
 """Running the search, at one level or over many, and reading its best path."""
 
+import functools
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,11 +16,12 @@ from glimpsekit.recognition.features import gain_of
 from glimpsekit.recognition.models import SILENCE
 from glimpsekit.recognition.network import Network
 
-BEAM = 1500.0
+BEAM = 2500.0
 NO_BEAM = 1e20
-# How far the target may lie below the whole sound, and the steps by which that is found.
-DEPTHS_DB = (0.0, 3.0, 6.0, 9.0, 12.0, 15.0)
-FINE_STEP_DB = 1.0
+DEPTHS_DB = range(-4, 25)
+"""How far below the level of the whole sound the target is looked for."""
+REQUIRED_WEIGHT = 6.0
+_FIRST_DEPTHS_DB = range(0, 16, 3)
 _MOST_BYTES = 2e9
 
 
@@ -78,15 +81,37 @@ def best_path(evidence: Evidence, network: Network, *, depth_db: float, beam: fl
     return Path(float(score), depth_db, states, begins, chosen)
 
 
-def best_level(evidence: Evidence, network: Network, *, beam: float) -> Path:
+def best_level(
+    evidence: Evidence, network: Network, *, free: Network | None, masked: bool, beam: float
+) -> Path:
     """The best path over the target's level too.
 
-    Each talker in a mixture makes a peak of its own, so the whole range is tried before refining.
+    Each talker makes a peak of its own, so if anything is `masked` the whole range is tried before
+    climbing. A louder talker with the same voice explains more cells than the target does, but
+    does not say the required words. So a level is marked down by how much better the `free`
+    network, which requires nothing, does there.
     """
 
-    def best(depths_db: tuple[float, ...], *found: Path) -> Path:
-        paths = [best_path(evidence, network, depth_db=depth, beam=beam) for depth in depths_db]
-        return max(*found, *paths, key=lambda path: path.score)
+    @functools.cache
+    def path(depth_db: float) -> Path:
+        return best_path(evidence, network, depth_db=depth_db, beam=beam)
 
-    coarse = best(DEPTHS_DB)
-    return best((coarse.depth_db - FINE_STEP_DB, coarse.depth_db + FINE_STEP_DB), coarse)
+    @functools.cache
+    def merit(depth_db: float) -> float:
+        score = path(depth_db).score
+        rival = best_path(evidence, free, depth_db=depth_db, beam=beam).score if free else score
+        return score - REQUIRED_WEIGHT * max(0.0, rival - score)
+
+    def best_of(depths_db: Iterable[float]) -> float:
+        best, *others = sorted(depths_db, key=lambda depth_db: -path(depth_db).score)
+        for depth_db in others:
+            # Merit never exceeds score, so the first test spares most searches of `free`.
+            if path(depth_db).score > merit(best) and merit(depth_db) > merit(best):
+                best = depth_db
+        return best
+
+    before, best = None, best_of(_FIRST_DEPTHS_DB if masked else [0])
+    while best != before:
+        near = (depth_db for depth_db in (best, best - 1, best + 1) if depth_db in DEPTHS_DB)
+        before, best = best, max(best, best_of(near), key=merit)
+    return path(best)

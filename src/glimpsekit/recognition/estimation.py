@@ -10,7 +10,7 @@ from glimpsekit.recognition.features import FLOOR_DB, gain_of
 FRAMES_A_COMPONENT = 15
 # A rare word's own variances are too small for its next token. Each gains this share of what a
 # typical state has.
-VARIANCE_FLOOR = 0.3
+VARIANCE_FLOOR = 0.12
 PRIOR = 10
 _QUIETER_DB = 15.0
 _QUIETEST_SHARE = 0.01

@@ -19,10 +19,9 @@ from glimpsekit.fragments import Fragments
 from glimpsekit.recognition import _scores as at
 from glimpsekit.recognition.features import Features, neighbours
 
-ALPHA = 1.0
+ALPHA = 1.4
 DELTA_SPREAD = 0.12  # mean size of a delta, as a share of y
 LEAST_DELTA_WEIGHT = 0.1
-DW = 1.0
 
 
 class Evidence(NamedTuple):
@@ -87,7 +86,7 @@ def _cells(features: Features, fragments: Fragments, alpha: float) -> np.ndarray
     cells[..., at.LOG_SPEECH] = np.log(features.y * np.where(background == 0, speech, 1))
     weights = delta_weights(fragments)
     cells[..., at.DELTA] = features.deltas
-    cells[..., at.DELTA_WEIGHT] = weights * DW
+    cells[..., at.DELTA_WEIGHT] = weights
     cells[..., at.DELTA_BASE] = -log_delta_density(features) - at.LOG_ROOT_2PI
     # A delta that may not be the speech's costs no more than the chance that it is not.
     with np.errstate(divide="ignore"):

@@ -1,14 +1,15 @@
 """Training recordings as features, each with its words and a first guess at where they lie."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
-from glimpsekit.audio import Sound
+from glimpsekit.audio import Sound, active_level_db
 from glimpsekit.corpus import Utterance
 from glimpsekit.corpus.transcripts import read_alignment
-from glimpsekit.errors import InputError
+from glimpsekit.errors import InputError, UndefinedError
 from glimpsekit.recognition.features import Features
 from glimpsekit.recognition.grammar import split_words
 
@@ -16,7 +17,7 @@ Transcribed = Utterance | tuple[Sound, str | Sequence[str]]
 Spans = list[tuple[str, int, int]]
 """(word, first frame, the frame after its last) of each spoken word."""
 
-_SPOKEN_SHARE = 0.35  # of the way from the quietest frame's mean feature to the loudest's
+_SPOKEN_SHARE = 0.45  # of the way from the quietest frame's mean feature to the loudest's
 
 
 @dataclass(frozen=True)
@@ -60,17 +61,26 @@ def read_example(source: Source, *, use_alignments: bool) -> Example:
         timed = read_alignment(sound.path) if use_alignments else None
         sound = sound.recording
     features = Features.of(sound, source.name)
-    if not timed:
-        return Example(source.name, features, _even_spans(features, source.words), False)
-    if timed[-1][2] > sound.duration_s + 0.1:
+    spans = _timed_spans(features, timed, source) if timed else _even_spans(features, source.words)
+    # Breaths and bumps in the pauses would count as active, and lower the level by up to 3 dB.
+    spoken = sound.cut(spans[0][1] * features.hop_s, spans[-1][2] * features.hop_s)
+    with suppress(UndefinedError):
+        features = features.at_level(active_level_db(spoken))
+    return Example(source.name, features, spans, bool(timed))
+
+
+def _timed_spans(
+    features: Features, timed: Sequence[tuple[str, float, float]], source: Source
+) -> Spans:
+    start_s, end_s = timed[0][1], timed[-1][2]
+    if end_s > features.duration_s + 0.1 or start_s + 0.02 > min(end_s, features.duration_s):
         raise InputError(
-            f"{source.name} lasts {sound.duration_s:.2f} s, but its alignment runs to "
-            f"{timed[-1][2]:.2f} s; give times in samples at 25 kHz"
+            f"{source.name} lasts {features.duration_s:.2f} s, but its alignment runs from "
+            f"{start_s:.2f} to {end_s:.2f} s; give times in samples at 25 kHz"
         )
     edges = np.array([times for _, *times in timed]) / features.hop_s
     frames = np.minimum(edges.round().astype(int), features.frames).tolist()
-    spans = [(word, *edge) for word, edge in zip(source.words, frames, strict=True)]
-    return Example(source.name, features, spans, True)
+    return [(word, *edge) for word, edge in zip(source.words, frames, strict=True)]
 
 
 def _even_spans(features: Features, words: tuple[str, ...]) -> Spans:

@@ -1,6 +1,6 @@
 """What the word models see: a compressed ratemap, y = R^0.3, and its change over time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -47,6 +47,11 @@ class Features:
         top_hz = np.inf if sound.rate_hz >= 2 * _MODEL_TOP_HZ else _USABLE_BAND * sound.rate_hz / 2
         band = int(np.count_nonzero(cells.centres_hz <= top_hz))
         return cls(y, cells.centres_hz, cells.hop_s, level_db, band)
+
+    def at_level(self, level_db: float) -> "Features":
+        """The features of the same sound, were it brought to 0 dB from `level_db`."""
+        y = np.maximum(self.y * gain_of(self.level_db - level_db), gain_of(FLOOR_DB))
+        return replace(self, y=y, level_db=level_db)
 
     @property
     def frames(self) -> int:

@@ -190,6 +190,16 @@ class Grammar:
         filled = zip(words, self.assign(words) or (), strict=True)
         return tuple(word for word, index in filled if self.slots[index].keyword)
 
+    def score(self, said: Sequence[str], heard: Sequence[str]) -> tuple[int, int]:
+        """Keywords right, and keywords said. Each wrong, missed or extra one costs one."""
+        wanted, given = self.keywords(said), self.keywords(heard)
+        errors = list(range(len(given) + 1))
+        for count, word in enumerate(wanted, start=1):
+            before, errors = errors, [count]
+            for at, other in enumerate(given):
+                errors.append(min(before[at] + (word != other), before[at + 1] + 1, errors[at] + 1))
+        return max(0, len(wanted) - errors[-1]), len(wanted)
+
     def requiring(self, word: str) -> Self:
         """The part of the grammar whose sentences say `word`, which must belong to one slot."""
         homes = [index for index, slot in enumerate(self.slots) if word in slot.words]

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glimpsekit.errors import InputError
 from glimpsekit.recognition import _scores as at
 from glimpsekit.recognition._search import NEVER
 from glimpsekit.recognition.grammar import Grammar
@@ -75,11 +74,6 @@ def gaussian_table(models: WordModels) -> np.ndarray:
 
 def build_network(grammar: Grammar, models: WordModels, table: np.ndarray) -> Network:
     """The network of a grammar. `table` is the models' `gaussian_table`."""
-    if unknown := [word for word in grammar.words if word not in models.states]:
-        raise InputError(
-            f"the recogniser was not trained on {', '.join(map(repr, unknown[:8]))}; "
-            "take that out of the grammar, or train on recordings that have it"
-        )
     vocabularies, enter, before, ending = _units(grammar)
     words = [word for vocabulary in vocabularies for word in vocabulary]
     unit = np.repeat(np.arange(len(vocabularies)), [len(v) for v in vocabularies])

@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 from concurrent.futures import Executor
 from contextlib import nullcontext
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, replace
+from functools import partial, reduce
 from typing import Any, Self
 
 import numpy as np
 
 from glimpsekit.audio import Sound
 from glimpsekit.auditory import FrontEnd, Mask, to_input_grid
+from glimpsekit.caching import lazy
 from glimpsekit.errors import InputError, check_count, check_number
 from glimpsekit.fragments import Fragments
 from glimpsekit.parallel import Progress, Seed, map_ordered, open_executor
@@ -26,13 +27,12 @@ from glimpsekit.storage import PathLike, fingerprint, load_model, save_model
 
 KIND, FORMAT_VERSION = "recognizer", 1
 MOST_ALIVE = 8
-LEAST_AREA = 1
 _KEPT_NETWORKS = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Recognizer:
-    """Whole-word hidden Markov models, with the `grammar` that they decode by default.
+    """Whole-word hidden Markov models, with the `grammar` that they decode.
 
     `history` is the mean score of a training frame at each pass of alignment.
     """
@@ -40,6 +40,13 @@ class Recognizer:
     models: WordModels
     grammar: Grammar
     history: tuple[float, ...] = ()
+
+    def __post_init__(self) -> None:
+        if unknown := [word for word in self.grammar.words if word not in self.models.states]:
+            raise InputError(
+                f"the recogniser was not trained on {', '.join(map(repr, unknown[:8]))}; "
+                "take that out of the grammar, or train on recordings that have it"
+            )
 
     @classmethod
     def fit(
@@ -79,11 +86,9 @@ class Recognizer:
         mask: Mask | None = None,
         fragments: Fragments | None = None,
         require: str | Iterable[str] | None = None,
-        grammar: Grammar | PathLike | None = None,
         level_db: float | None = None,
         alpha: float = ALPHA,
         most_alive: int = MOST_ALIVE,
-        least_area: int = LEAST_AREA,
         beam: float | None = BEAM,
         name: str = "the sound",
     ) -> Decoding:
@@ -95,32 +100,33 @@ class Recognizer:
             mask: Which cells are the target's, hard or soft: missing-data decoding.
             fragments: Regions of unknown source. The words and their labels are found together.
             require: Words that the target is known to say, such as Grid's "white".
-            grammar: Another grammar over the words that were trained.
             level_db: The target's `active_level_db`, if known. Otherwise it is searched for.
             alpha: Weight of a background cell against a speech cell.
-            most_alive, least_area: How fragments are thinned; see `Fragments.pruned`.
+            most_alive: Fragments searched at once. Smaller ones give way; see `Fragments.pruned`.
             beam: Paths this many nats behind the best are dropped. None searches them all.
             name: What an error calls the sound.
         """
-        rules = self.grammar if grammar is None else Grammar.load(grammar)
-        for word in split_words(require or ()):
-            rules = rules.requiring(word)
-        network = self._network(rules)
+        narrowed = self.narrowed(require)
+        network = self._network(narrowed)
         check_number("alpha", alpha, low=0.01, high=100)
         check_count("most_alive", most_alive, low=0, high=12)
         width = NO_BEAM if beam is None else check_number("beam", beam, low=1, high=NO_BEAM)
         features = Features.of(sound, name, least_frames=network.least_frames)
-        regions = features.adopt(mask, fragments, name)
-        regions = regions.pruned(most_alive=most_alive, least_area=least_area)
+        regions = features.adopt(mask, fragments, name).pruned(most_alive=most_alive)
         evidence = gather(features, regions, alpha=alpha)
         if level_db is not None:
             low, high = features.level_db - 60, features.level_db + 60
             depth_db = features.level_db - check_number("level_db", level_db, low=low, high=high)
             path = best_path(evidence, network, depth_db=depth_db, beam=width)
-        elif regions.count == 0 and regions.prior.min() == 1:
-            path = best_path(evidence, network, depth_db=0, beam=width)
         else:
-            path = best_level(evidence, network, beam=width)
+            choosing = regions.count > 0 and narrowed != self.grammar
+            path = best_level(
+                evidence,
+                network,
+                free=self._network(self.grammar) if choosing else None,
+                masked=regions.count > 0 or regions.prior.min() < 1,
+                beam=width,
+            )
         spans, hop_s, front_end = path.spans(network), features.hop_s, FrontEnd()
         return Decoding(
             words=tuple(word for word, _, _ in spans),
@@ -139,6 +145,14 @@ class Recognizer:
             chosen=path.chosen,
         )
 
+    def with_grammar(self, grammar: Grammar | PathLike) -> Self:
+        """The same word models under another grammar: "grid", "digits", a file or a `Grammar`."""
+        return replace(self, grammar=Grammar.load(grammar))
+
+    def narrowed(self, require: str | Iterable[str] | None) -> Grammar:
+        """The part of the grammar whose sentences say all of `require`."""
+        return reduce(Grammar.requiring, split_words(require or ()), self.grammar)
+
     def save(self, path: PathLike) -> None:
         """Write the models and the grammar to one `.npz` file."""
         header, arrays = self._contents()
@@ -154,7 +168,7 @@ class Recognizer:
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise InputError(f"{path} is damaged; train or copy it again") from error
 
-    @cached_property
+    @lazy
     def fingerprint(self) -> str:
         """Digest of the models and the grammar."""
         return fingerprint(*self._contents())
@@ -170,11 +184,11 @@ class Recognizer:
             network = self._networks[grammar] = build_network(grammar, self.models, self._table)
         return network
 
-    @cached_property
+    @lazy
     def _networks(self) -> dict[Grammar, Network]:
         return {}
 
-    @cached_property
+    @lazy
     def _table(self) -> np.ndarray:
         return gaussian_table(self.models)
 

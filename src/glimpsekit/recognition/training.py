@@ -23,8 +23,9 @@ from glimpsekit.recognition.grammar import Grammar, Slot
 from glimpsekit.recognition.models import SILENCE, WordModels
 from glimpsekit.recognition.network import build_network, gaussian_table
 
-FRAMES_A_STATE = 2.5
-FLAT_START_PASSES = 6
+FRAMES_A_STATE = 1.8
+FLAT_FRAMES_A_STATE = 4.0
+FLAT_START_ROUNDS, FLAT_START_PASSES = 2, 3
 PLAIN_PASSES = 2
 MIXTURE_PASSES = 2
 _MOST_STATES = 40
@@ -50,11 +51,9 @@ def train(
     """Word models, and the mean score of a frame at each alignment on the way."""
     job = _Job(examples, executor, progress, child_seeds(rng, 1)[0], [])
     spans = [example.spans for example in examples]
-    if not all(example.aligned for example in examples):
-        _, alignments = job.refine(spans, [1] * FLAT_START_PASSES, realign_last=True)
-        spans = [
-            e.spans if e.aligned else a.spans for e, a in zip(examples, alignments, strict=True)
-        ]
+    for _ in range(0 if all(example.aligned for example in examples) else FLAT_START_ROUNDS):
+        _, found = job.refine(spans, [1] * FLAT_START_PASSES, flat=True)
+        spans = [e.spans if e.aligned else a.spans for e, a in zip(examples, found, strict=True)]
     models, _ = job.refine(spans, [1] * PLAIN_PASSES + [components] * MIXTURE_PASSES)
     return models, tuple(job.history)
 
@@ -68,17 +67,17 @@ class _Job:
     history: list[float]
 
     def refine(
-        self, spans: list[Spans], schedule: list[int], *, realign_last: bool = False
+        self, spans: list[Spans], schedule: list[int], *, flat: bool = False
     ) -> tuple[WordModels, list[_Aligned]]:
         """Size the words from `spans`, then fit with each number of components in turn."""
-        lengths = _lengths(spans)
+        lengths = _lengths(spans, FLAT_FRAMES_A_STATE if flat else FRAMES_A_STATE)
         alignments = [
             _Aligned(spoken, _even_rows(spoken, lengths, example.features.frames))
             for example, spoken in zip(self.examples, spans, strict=True)
         ]
         for left, components in zip(range(len(schedule) - 1, -1, -1), schedule, strict=True):
             models = self._fit(lengths, alignments, components)
-            if left or realign_last:
+            if left or flat:
                 alignments = self._align(models)
         return models, alignments
 
@@ -120,14 +119,14 @@ class _Job:
         return alignments
 
 
-def _lengths(spans: list[Spans]) -> dict[str, int]:
-    """States for each word, silence first. None is skipped, so even a quick token must fill them."""
+def _lengths(spans: list[Spans], frames_a_state: float) -> dict[str, int]:
+    """States for each word, silence first. None can be skipped, so a quick token must fit."""
     durations = defaultdict(list)
     for spoken in spans:
         for word, start, end in spoken:
             durations[word].append(end - start)
     return {SILENCE: 1} | {
-        word: int(np.clip(np.median(frames) / FRAMES_A_STATE, 2, _MOST_STATES))
+        word: int(np.clip(np.median(frames) / frames_a_state, 2, _MOST_STATES))
         for word, frames in sorted(durations.items())
     }
 

@@ -5,6 +5,7 @@ the same sex, and a third a talker of the other sex. The target says "white" and
 not. Both sentences start together, and the scene is as long as the target.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -100,9 +101,10 @@ def grid_pairs(
     talker: str = "s1",
     part: str = "test",
     count: int = 100,
+    keyword: str | None = KEYWORD,
     rng: Seed = 0,
 ) -> list[Pair]:
-    """The paper's pairs for one `part` of a Grid talker's split: train, development or test.
+    """The paper's pairs for one `part` (train, development or test) of a Grid talker.
 
     `corpus_dir` holds a folder for each talker (`s1`, `s2`, ...). A `lombard_grid` folder beside
     it adds maskers. Grid talkers 10 to 12 and Lombard talkers 39 and 40 mask the test part alone.
@@ -124,4 +126,33 @@ def grid_pairs(
         if held_out == (part == "test") and folder.is_dir():
             maskers[KINDS[1] if female == target_is_female else KINDS[2]] += corpus.read(folder)
     present = {kind: pool for kind, pool in maskers.items() if pool}
-    return make_pairs(targets, present, count=count, rng=rng)
+    return make_pairs(targets, present, count=count, keyword=keyword, rng=rng)
+
+
+def folder_pairs(
+    speech: PathLike,
+    maskers: Sequence[PathLike] = (),
+    *,
+    part: str | None = None,
+    count: int = 100,
+    keyword: str | None = KEYWORD,
+    rng: Seed = 0,
+) -> list[Pair]:
+    """Pairs for one talker's folder. Each of `maskers` is a kind, named as its folder or file is.
+
+    With no `maskers`, the folder is a Grid talker's, and is masked as in `grid_pairs`.
+    """
+    if not maskers:
+        folder = Path(speech).resolve()
+        if not re.fullmatch(r"s\d+", folder.name):
+            raise InputError(f"{speech} is not a Grid talker's folder, such as s1; give --masker")
+        return grid_pairs(
+            folder.parent,
+            talker=folder.name,
+            part=part or "test",
+            count=count,
+            keyword=keyword,
+            rng=rng,
+        )
+    kinds = dict(zip(corpus.relative_names(maskers), map(corpus.read, maskers), strict=True))
+    return make_pairs(corpus.read(speech, part=part), kinds, count=count, keyword=keyword, rng=rng)
