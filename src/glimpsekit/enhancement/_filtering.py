@@ -33,8 +33,7 @@ def filter_and_sum(
     """Fill `out` from `x`, taking the next of `taps` (filters, microphones, taps) each `period`.
 
     The first output reads `x` from `start`, and lies `phase` samples into the period of `taps[1]`.
-    Each filter fades in over the one
-    before it for `fade` samples.
+    Each filter fades in over the one before it for `fade` samples.
     """
     new, old = np.empty(period + TILE, np.float32), np.empty(fade + TILE, np.float32)
     done, index = 0, 1

@@ -17,13 +17,13 @@ EAR, GAIN, SPILL, SCORES = range(4)
 """Places in the running values: the chosen microphone, two contrasts, then a score for each."""
 
 _CHANCE_GAIN = 3.0  # contrast that fitting finds in pure noise, times slots over spare microphones
-_SPILL_COST = 0.35
-_NO_TRUST, _FULL_TRUST = -0.06, 0.1
+_SPILL_COST = 0.42
+_NO_TRUST, _FULL_TRUST = -0.05, 0.1
 _LEAST_GAIN = 0.35  # on a bin that holds no speech
 _PAUSE_CONTRAST, _USEFUL_CUT = 0.5, 1.5
 _PACE, _PACE_IN_PAUSES = 0.6, 0.02
-_NOISE_FLOOR = 0.06
-_EAR_MARGIN, _EAR_LOYALTY = 0.02, 0.3
+_NOISE_FLOOR, _EAR_PACE = 0.01, 0.06
+_FIRST_MARGIN, _SETTLED_MARGIN, _SETTLING_SLOTS = 0.004, 0.04, 150
 
 
 @kernel
@@ -37,7 +37,7 @@ def revise(
     (the spill), which reverberation raises.
     """
     verdicts, applied, importance = state.verdicts, state.applied, state.importance
-    ear = _better_ear(overall, background, importance, verdicts)
+    ear = _better_ear(state, overall, background)
     own, rest = state.forms[0], state.forms[1]
     loud, quiet = power(own, overall), power(own, background)
     at_ear = overall[0, ear, ear]
@@ -72,26 +72,26 @@ def _log_ratio(above: np.ndarray, below: np.ndarray, importance: np.ndarray) -> 
 
 
 @kernel
-def _better_ear(
-    overall: np.ndarray, background: np.ndarray, importance: np.ndarray, verdicts: np.ndarray
-) -> int:
-    """The microphone of highest contrast. A floor under the noise makes that the louder in quiet.
+def _better_ear(state: Any, overall: np.ndarray, background: np.ndarray) -> int:
+    """The microphone where speech has the largest share. In quiet, a floor makes that the louder.
 
-    The cleaner the speech, the less a change can bring and the more it is heard, so the wider is
-    the margin that it needs.
+    A change of microphone is heard, so once the choice has settled it takes a wide margin.
     """
-    count, scores = overall.shape[1], verdicts[SCORES:]
-    best = ear = int(verdicts[EAR])
-    noise = np.zeros(len(importance))
+    count, scores = overall.shape[1], state.verdicts[SCORES:]
+    best = ear = int(state.verdicts[EAR])
+    pace = max(_EAR_PACE, 1 / (0.5 + state.seen[0] / 8))
     for m in range(count):
-        for f in range(len(noise)):
-            noise[f] = background[0, m, m, f]
+        share = 0.0
+        for f in range(len(state.importance)):
+            noise = background[0, m, m, f]
             for other in range(count):
-                noise[f] += _NOISE_FLOOR / count * overall[0, other, other, f]
-        scores[m] += 0.3 * (_log_ratio(overall[0, m, m], noise, importance) - scores[m])
+                noise += _NOISE_FLOOR / count * overall[0, other, other, f]
+            share += state.importance[f] * (1 - noise / overall[0, m, m, f])
+        scores[m] += pace * (share - scores[m])
     for m in range(count):
         if scores[m] > scores[best]:
             best = m
-    if scores[best] > scores[ear] + _EAR_MARGIN + _EAR_LOYALTY * max(0.0, scores[ear]):
-        verdicts[EAR] = best
-    return int(verdicts[EAR])
+    margin = _FIRST_MARGIN if state.seen[0] < _SETTLING_SLOTS else _SETTLED_MARGIN
+    if scores[best] > scores[ear] + margin:
+        state.verdicts[EAR] = best
+    return int(state.verdicts[EAR])

@@ -52,7 +52,7 @@ def covariance(history: np.ndarray, weights: np.ndarray, bands: np.ndarray) -> n
 def add_powers(
     history: np.ndarray, form: np.ndarray, scales: np.ndarray, bands: np.ndarray, out: np.ndarray
 ) -> None:
-    """Add `scales[f]` x^H `form` x over time to row `bands[f]` of `out`, for each bin in `scales`."""
+    """Add `scales[f]` x^H `form` x over time to row `bands[f]` of `out`, for each scale."""
     count, _, bins, slots = history.shape
     for i in range(count):
         for j in range(count):

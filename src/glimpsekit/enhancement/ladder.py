@@ -95,7 +95,7 @@ def check_targets(targets: Sequence[float]) -> list[float]:
 
 
 def out_of_reach(target: float, low: float, high: float) -> str:
-    """Why a rung cannot be made. The range is rounded inwards, so that its ends can be asked for."""
+    """Why a rung cannot be made. The range is rounded inwards, so its ends can be asked for."""
     remedy = "a steadier noise" if target < low else "sparser speech, with the noise straight ahead"
     return (
         f"kurtosis {target:g} is out of reach: the reachable range is {np.ceil(low * 1e3) / 1e3:g} "

@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from glimpsekit.audio import Sound
 from glimpsekit.audio.sound import MAX_RATE_HZ
-from glimpsekit.enhancement import _adaptation, _filtering, _safeguards
+from glimpsekit.enhancement import _adaptation, _filtering, _gaps, _safeguards
 from glimpsekit.errors import check_count, check_number
 from glimpsekit.measures.sparseness.blocks import block_rows
 
@@ -30,9 +30,10 @@ class EnhancerStream:
 
     The output is the speech as the better microphone hears it, less the noise that the others can
     cancel. Where that would be no sparser than the microphone itself, as in diffuse noise or clean
-    speech, the microphone is passed through. The last `memory_s` of sound decide the weights:
-    shorten it for sources that move fast. No sample exceeds `ceiling_db` re full scale, unless that
-    is None. Any block sizes give the same samples.
+    speech, the microphone is taken as it is. Steady noise that remains is lowered by up to 10 dB in
+    the speech's gaps. The last `memory_s` of sound decide the weights: shorten it for sources that
+    move fast. No sample exceeds `ceiling_db` re full scale, unless that is None. Any block sizes
+    give the same samples.
     """
 
     def __init__(
@@ -60,6 +61,7 @@ class EnhancerStream:
         self._state = _first_state(microphones, slots, np.fft.rfftfreq(2 * hop, 1 / rate_hz))
         self._taps = self._to_taps(np.stack([self._state.applied[0, :, 0]] * 2, dtype=np.complex64))
         self._past = np.zeros((microphones, 2 * hop), np.float32)
+        self._gaps = _gaps.design(rate_hz)
 
     @property
     def latency_s(self) -> float:
@@ -73,6 +75,7 @@ class EnhancerStream:
         for start in range(0, len(out), _CHUNK_SAMPLES):
             chunk = slice(start, start + _CHUNK_SAMPLES)
             self._advance(rows[:, chunk], out[chunk])
+            _gaps.deepen(out[chunk], *self._gaps)
         if self._ceiling is not None:
             release = math.exp(-1 / (_RELEASE_S * self.rate_hz))
             self._peak = _filtering.limit(out, float(self._ceiling), release, self._peak)
