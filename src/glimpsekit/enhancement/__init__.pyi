@@ -1,9 +1,11 @@
 from .ladder import PAPER_TARGETS as PAPER_TARGETS
 from .ladder import Ladder as Ladder
 from .ladder import kurtosis_ladder as kurtosis_ladder
+from .microphones import useful_microphones as useful_microphones
 from .offline import enhance as enhance
 from .pursuit import Pursuit as Pursuit
 from .pursuit import extract_sources as extract_sources
 from .pursuit import projection_pursuit as projection_pursuit
 from .pursuit import weighted_sum as weighted_sum
+from .single import enhance_single as enhance_single
 from .streaming import EnhancerStream as EnhancerStream

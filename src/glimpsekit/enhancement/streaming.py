@@ -46,7 +46,7 @@ class EnhancerStream:
     ) -> None:
         self.rate_hz = check_count("rate_hz", rate_hz, low=4000, high=MAX_RATE_HZ)
         self.microphones = check_count("microphones", microphones, low=2, high=MAX_MICROPHONES)
-        check_number("memory_s", memory_s, low=0.5, high=10)
+        check_memory(memory_s)
         if ceiling_db is not None:
             check_number("ceiling_db", ceiling_db, low=-100, high=0)
         self._ceiling = None if ceiling_db is None else np.float32(10 ** (ceiling_db / 20))
@@ -111,6 +111,11 @@ class EnhancerStream:
         responses = np.fft.irfft(filters)
         lags = np.arange(self._hop - 1, -self._hop, -1)
         return np.multiply(responses[..., lags], self._taper, order="C")
+
+
+def check_memory(memory_s: float) -> float:
+    """Less is too little to learn from, and the cost of an update grows with more."""
+    return check_number("memory_s", memory_s, low=0.5, high=10)
 
 
 def _first_state(microphones: int, slots: int, frequencies_hz: np.ndarray) -> _adaptation.State:

@@ -1,5 +1,10 @@
 from .analysis import analyze as analyze
 from .detector_evaluation import evaluate_detector as evaluate_detector
 from .detector_training import train_detector as train_detector
+from .enhance import enhance_file as enhance_file
+from .enhance import enhance_files as enhance_files
+from .ladder import LadderSettings as LadderSettings
+from .ladder import make_ladders as make_ladders
+from .ladder_scene import scene_ladder as scene_ladder
 from .recognition import evaluate_recognizer as evaluate_recognizer
 from .recognition_files import recognize_files as recognize_files
