@@ -93,17 +93,18 @@ def score_block(
     gaussians: np.ndarray,
     log_weights: np.ndarray,
     block: int,
+    used: int,
     gain: float,
     sums: np.ndarray,
 ) -> None:
-    """Fill `sums`, (components, labellings, LANES). Bit k of a labelling is the k-th fragment.
+    """Fill `sums`, (components, labellings, LANES), for the block's `used` components.
 
-    The frame's `cells` are sorted so that those in no fragment end at `bounds[0]`, and those of
-    fragment k at `bounds[k + 1]`.
+    Bit k of a labelling is the k-th fragment. The frame's `cells` are sorted so that those in no
+    fragment end at `bounds[0]`, and those of fragment k at `bounds[k + 1]`.
     """
     components, width = gaussians.shape[1], gaussians.shape[2]
     log_gain = np.float32(math.log(gain))
-    for component in range(components):
+    for component in range(used):
         index = block * components + component
         origin = index * width * GAUSSIAN_FIELDS * LANES
         row = component * sums.shape[1] * LANES
@@ -120,14 +121,14 @@ def score_block(
 
 
 @register_jitable
-def mixture_score(sums: np.ndarray, labelling: int) -> Any:
+def mixture_score(sums: np.ndarray, used: int, labelling: int) -> Any:
     """Log of the sum over components, for one labelling."""
     step = sums.shape[1] * LANES
     first = labelling * LANES
     peak = load(sums, first)
-    for component in range(1, sums.shape[0]):
+    for component in range(1, used):
         peak = maximum(peak, load(sums, first + component * step))
     mass = splat(0.0)
-    for component in range(sums.shape[0]):
+    for component in range(used):
         mass += exp(load(sums, first + component * step) - peak)
     return peak + log(mass)

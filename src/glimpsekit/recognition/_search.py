@@ -106,7 +106,7 @@ def _observe(
     threshold, best = splat(best_before - beam), splat(NEVER)
     gaussians, log_weights = network.gaussians, network.log_weights
     for block in range(len(gaussians)):
-        scored = False
+        scored, used = False, network.used[block]
         for labelling in range(1 << alive):
             at = labelling * scores.shape[1] + LANES + block * LANES
             score = load(scores, at)
@@ -115,10 +115,10 @@ def _observe(
                 continue
             if not scored:
                 score_block(
-                    cells, channels, bounds, alive, gaussians, log_weights, block, gain, sums
+                    cells, channels, bounds, alive, gaussians, log_weights, block, used, gain, sums
                 )
                 scored = True
-            score = score - splat(best_before) + mixture_score(sums, labelling)
+            score = score - splat(best_before) + mixture_score(sums, used, labelling)
             store(scores, at, score)
             best = maximum(best, score)
     store(sums, 0, best)

@@ -7,7 +7,7 @@ import numpy as np
 from glimpsekit import gmm
 from glimpsekit.recognition.features import FLOOR_DB, gain_of
 
-FRAMES_A_COMPONENT = 15
+FRAMES_A_COMPONENT = 8
 # A rare word's own variances are too small for its next token. Each gains this share of what a
 # typical state has.
 VARIANCE_FLOOR = 0.12

@@ -20,7 +20,7 @@ from glimpsekit.recognition import _scores as at
 from glimpsekit.recognition.features import Features, neighbours
 
 ALPHA = 1.4
-DELTA_SPREAD = 0.12  # mean size of a delta, as a share of y
+DELTA_SPREAD = 0.15  # mean size of a delta, as a share of y
 LEAST_DELTA_WEIGHT = 0.1
 
 

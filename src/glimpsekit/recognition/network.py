@@ -27,6 +27,7 @@ class Arrays(NamedTuple):
 
     gaussians: np.ndarray  # (blocks, components, channels, fields, LANES)
     log_weights: np.ndarray  # (blocks, components, LANES)
+    used: np.ndarray  # by block: components up to the last that has any weight
     stay: np.ndarray  # by state
     move: np.ndarray  # by state: from the one before
     start: np.ndarray  # by state
@@ -88,25 +89,27 @@ def build_network(grammar: Grammar, models: WordModels, table: np.ndarray) -> Ne
         array[where] = values
         return array
 
-    used = slice(len(rows))
+    held = slice(len(rows))
     onward = np.log1p(-models.stay[rows])
-    move = by_state(used, np.roll(onward, 1))
+    move = by_state(held, np.roll(onward, 1))
     move[first] = NEVER
     starting = np.array([-1 in units for units in before])
     links = [[u for u in units if u >= 0] for units in before]
     shortest = [lengths[unit == u].min() for u in range(len(before))]
     after = _frames_after(links, shortest, ending)
     padded = np.resize(rows, size).reshape(-1, LANES)
-    log_weights = np.log(np.maximum(models.weights[padded], 1e-30), dtype=np.float32)
+    weights = models.weights[padded]
+    log_weights = np.log(weights, out=np.full_like(weights, NEVER), where=weights > 0)
     arrays = Arrays(
         gaussians=np.ascontiguousarray(np.moveaxis(table[padded], 1, -1)),
         log_weights=np.ascontiguousarray(np.moveaxis(log_weights, 1, -1)),
-        stay=by_state(used, np.log(models.stay[rows])),
+        used=(np.arange(1, weights.shape[2] + 1) * (weights > 0)).max(axis=(1, 2)).astype(np.int64),
+        stay=by_state(held, np.log(models.stay[rows])),
         move=move,
         start=by_state(first, np.where(starting[unit], enter[unit], NEVER)),
         finish=by_state(last, np.where(ending[unit], onward[last], NEVER)),
         frames_needed=by_state(
-            used, np.repeat(last + 1 + after[unit], lengths) - np.arange(len(rows)), -NEVER
+            held, np.repeat(last + 1 + after[unit], lengths) - np.arange(len(rows)), -NEVER
         ),
         opens=by_state(first, unit, -1).astype(np.int64),
         first=first.astype(np.int64),

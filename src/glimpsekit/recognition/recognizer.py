@@ -26,7 +26,7 @@ from glimpsekit.recognition.training import train
 from glimpsekit.storage import PathLike, fingerprint, load_model, save_model
 
 KIND, FORMAT_VERSION = "recognizer", 1
-MOST_ALIVE = 8
+MOST_ALIVE = 6
 _KEPT_NETWORKS = 8
 
 

@@ -24,11 +24,13 @@ from glimpsekit.recognition.models import SILENCE, WordModels
 from glimpsekit.recognition.network import build_network, gaussian_table
 
 FRAMES_A_STATE = 1.8
+# While boundaries are still guesses, long models would hold on to the breaths around a sentence.
 FLAT_FRAMES_A_STATE = 4.0
 FLAT_START_ROUNDS, FLAT_START_PASSES = 2, 3
 PLAIN_PASSES = 2
 MIXTURE_PASSES = 2
 _MOST_STATES = 40
+_QUICKEST = 0.5  # frames a state. Up to 1, speech is only quick; below this it cannot be the words.
 _BATCH = 64  # examples that a worker aligns at a time
 
 
@@ -69,7 +71,10 @@ class _Job:
     def refine(
         self, spans: list[Spans], schedule: list[int], *, flat: bool = False
     ) -> tuple[WordModels, list[_Aligned]]:
-        """Size the words from `spans`, then fit with each number of components in turn."""
+        """Size the words from `spans`, then fit with each number of components in turn.
+
+        A `flat` start wants the alignments, so it also aligns after its last fit.
+        """
         lengths = _lengths(spans, FLAT_FRAMES_A_STATE if flat else FRAMES_A_STATE)
         alignments = [
             _Aligned(spoken, _even_rows(spoken, lengths, example.features.frames))
@@ -125,10 +130,11 @@ def _lengths(spans: list[Spans], frames_a_state: float) -> dict[str, int]:
     for spoken in spans:
         for word, start, end in spoken:
             durations[word].append(end - start)
-    return {SILENCE: 1} | {
-        word: int(np.clip(np.median(frames) / frames_a_state, 2, _MOST_STATES))
-        for word, frames in sorted(durations.items())
-    }
+    lengths = {SILENCE: 1}
+    for word, frames in sorted(durations.items()):
+        quick, usual = np.quantile(frames, [0.02, 0.5])
+        lengths[word] = int(np.clip(min(quick, usual / frames_a_state), 2, _MOST_STATES))
+    return lengths
 
 
 def _even_rows(spans: Spans, lengths: dict[str, int], frames: int) -> np.ndarray:
@@ -145,15 +151,21 @@ def _even_rows(spans: Spans, lengths: dict[str, int], frames: int) -> np.ndarray
 def _align(examples: Sequence[Example], *, models: WordModels) -> list[_Aligned]:
     """Forced alignment is ordinary decoding with a grammar of one sentence."""
     table = gaussian_table(models)
+    lengths = {word: len(rows) for word, rows in models.states.items()}
     alignments = []
     for example in examples:
         grammar = Grammar(tuple(Slot((word,)) for word in example.words))
         network = build_network(grammar, models, table)
-        if example.features.frames < network.least_frames:
+        frames = example.features.frames
+        if _QUICKEST * network.least_frames > frames:
             raise InputError(
                 f"{example.name} lasts {example.features.duration_s:.2f} s, too short for the "
                 f"{len(example.words)} words of its transcript; correct that, or leave the file out"
             )
+        if network.least_frames > frames:
+            rows = _even_rows(example.spans, lengths, frames)
+            alignments.append(_Aligned(example.spans, rows))
+            continue
         evidence = gather(example.features, example.features.adopt(None, None, example.name))
         path = best_path(evidence, network, depth_db=0, beam=NO_BEAM)
         alignments.append(_Aligned(path.spans(network), network.rows[path.states], path.score))
