@@ -1,5 +1,15 @@
 from .dominance import PatchClass as PatchClass
 from .dominance import cleanness as cleanness
+from .evaluation import Evaluation as Evaluation
+from .evaluation import evaluate as evaluate
+from .features import Patch as Patch
+from .features import dct_basis as dct_basis
 from .model import PatchModel as PatchModel
+from .scenes import random_scenes as random_scenes
+from .selection import ComponentChoice as ComponentChoice
+from .selection import select_components as select_components
 from .settings import PRESETS as PRESETS
 from .settings import Settings as Settings
+from .sizes import TOLERANCES_DB as TOLERANCES_DB
+from .sizes import SizeSurvey as SizeSurvey
+from .sizes import survey_sizes as survey_sizes

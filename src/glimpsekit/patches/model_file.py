@@ -6,7 +6,7 @@ import numpy as np
 
 from glimpsekit import gmm
 from glimpsekit.errors import InputError
-from glimpsekit.patches.calibration import INPUTS
+from glimpsekit.patches.calibration import WEIGHTS
 from glimpsekit.patches.densities import Densities
 from glimpsekit.patches.features import FRONT_END
 from glimpsekit.patches.mixed import MixedModel
@@ -49,7 +49,7 @@ def read(path: PathLike) -> tuple[Settings, Densities, MixedModel | None]:
             raise ValueError("the parts do not belong together")
         if not mixed:
             return settings, clean, None
-        weights = np.asarray_chkfinite(arrays["calibration"]).reshape(len(mixed), INPUTS)
+        weights = np.asarray_chkfinite(arrays["calibration"]).reshape(len(mixed), WEIGHTS)
     except (KeyError, ValueError, TypeError, AttributeError) as error:
         raise InputError(f"{path} is a damaged patch model; train or copy it again") from error
     return settings, clean, MixedModel(mixed, weights)

@@ -17,6 +17,9 @@ from glimpsekit.patches.features import Patch, Tape, mono_sound, shapes_of
 from glimpsekit.patches.shapes import Shape, patch_means
 from glimpsekit.scenes import Scene, mix
 
+GROUPS = 20
+"""Scenes are dealt into this many groups, whose spread gives a figure its interval."""
+
 LazyScene = Scene | Callable[[], Scene]
 """A scene, or a picklable function that makes it when a worker needs it."""
 
@@ -38,11 +41,6 @@ def scene_list(scenes: LazyScene | Sequence[LazyScene]) -> list[LazyScene]:
     return items
 
 
-def made(scene: LazyScene) -> Scene:
-    """The scene itself."""
-    return scene() if callable(scene) else scene
-
-
 def label_scenes(scenes: Sequence[LazyScene], patches: Sequence[Patch], runner: Runner) -> Labelled:
     """The truth about each of the `patches` in each scene."""
     parts = runner.map(partial(_label, shapes_of(patches)), scenes, "Mixing")
@@ -54,7 +52,7 @@ def label_scenes(scenes: Sequence[LazyScene], patches: Sequence[Patch], runner: 
 
 
 def _label(shapes: dict[int, Shape], lazy: LazyScene) -> Labelled:
-    scene = made(lazy)
+    scene = lazy() if callable(lazy) else lazy
     sources = [sound.mono().resampled(MODEL_RATE_HZ) for sound in (scene.target, scene.masker)]
     _, excess = excess_db(sources)
     local_snr_db = patch_means(excess[1] - excess[0], shapes)
