@@ -27,7 +27,9 @@ OFFLINE = [
 ]
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 # Notes which ears each sound reaches, and plays it fast, so that the tests need not wait.
+# The device runs at 96 kHz, which no stimulus has.
 EAVESDROP = """
+window.AudioContext = AudioContext.bind(null, {sampleRate: 96000});
 const start = AudioBufferSourceNode.prototype.start;
 AudioBufferSourceNode.prototype.start = function (...span) {
   const tracks = Array.from({length: this.buffer.numberOfChannels}, (_, i) => i);
@@ -168,7 +170,7 @@ def test_digits_demo_by_keyboard(lab, tmp_path):
     assert table.numbers("snr_db").tolist() == [0, -4, 0, -2, 0, -2]
     assert table.text("track_end")[-1] == "trials"
     assert (table.numbers("response_time_s") > 0).all()
-    assert (table.numbers("device_rate_hz") >= 8000).all()
+    assert (table.numbers("device_rate_hz") == 96_000).all()
 
 
 def test_consonants_by_keyboard(lab, recordings, tmp_path):

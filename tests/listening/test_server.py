@@ -88,6 +88,20 @@ def test_racing_answers_store_one_and_only_it_is_acknowledged(start):
     assert {reply["step"] for reply in replies} == {page["step"] + 1}
 
 
+def test_an_answer_that_cannot_be_stored_is_not_acknowledged(start):
+    app, store = start()
+    visitor = Visitor(app)
+    page = visitor.first_trial()
+    with closing(sqlite3.connect(store.path)) as other:
+        other.execute(
+            "CREATE TRIGGER full BEFORE INSERT ON responses BEGIN SELECT RAISE(FAIL, 'full'); END"
+        )
+        assert visitor.send("/api/answer", step=page["step"], response=["b"]).status_code == 503
+        other.execute("DROP TRIGGER full")
+    assert visitor.answer(page, "b")["accepted"]
+    assert len(list(store.trials())) == 1
+
+
 def test_a_new_server_resumes_a_track_at_the_same_sound(start, digits):
     visitor = Visitor(start(**digits)[0])
     page = visitor.first_trial()

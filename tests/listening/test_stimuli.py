@@ -75,6 +75,14 @@ def test_one_ear_leaves_the_other_silent(study_of, ear, silent):
         assert sound.samples.any(axis=1).tolist() == [silent != 0, silent != 1]
 
 
+def test_one_audio_channel_can_be_picked_from_stereo_recordings(study_of, recordings):
+    recipe = Recipe(("aba.wav",), "speech-shaped", 0)
+    before, mono = study_of().stimuli.trial(recipe).sound, gk.load(recordings / "aba.wav")
+    gk.Sound(np.stack([mono.samples[::-1], mono.samples]), 16_000).save(recordings / "aba.wav")
+    after = study_of(stimuli={"audio_channel": 1}).stimuli.trial(recipe).sound
+    np.testing.assert_array_equal(after.samples, before.samples)
+
+
 @pytest.mark.parametrize(
     ("samples", "message"),
     [(np.zeros(100), "silent"), (np.ones((2, 100)), "2 audio channels"), (np.ones(10**6), "60 s")],

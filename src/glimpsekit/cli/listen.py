@@ -35,6 +35,7 @@ def command() -> None:
 @click.option("--manifest", type=PATH, help="Table of prepared files, from `mix` or `ladder`.")
 @click.option("--task", type=click.Choice(TASKS), help="How listeners answer. [default: by KIND]")
 @click.option("--answer-pattern", metavar="REGEX", help="Take each answer from its file's name.")
+@options.audio_channel
 def init(kind: str, out: Path | None, **stimuli: Any) -> None:
     """Write a commented settings file for a kind of test."""
     path = listening.write_settings(out or Path(f"{kind}.toml"), kind, **stimuli)
@@ -158,7 +159,7 @@ def analyze(table: Path, report: Path | None, as_json: bool, **columns: Any) -> 
     if report:
         from glimpsekit.report.listening import listening_report
 
-        listening_report(analysis, title=table.stem).save(report)
+        listening_report(analysis, title=f"Listening test: {table.stem}").save(report)
         note(f"Wrote {report}")
     (print_json if as_json else _print_summary)(analysis.summary())
 
@@ -180,6 +181,11 @@ def _print_summary(summary: dict[str, Any]) -> None:
     ]
     shown = ("group", "intercept", "slope", "threshold_50", "threshold_50_low", "threshold_50_high")
     groups = [{name: row[name] for name in shown} for row in summary["group_fits"]]
+    information = [
+        {"choices": len(row["labels"])}
+        | {name: row[name] for name in ("presented_bits", "transmitted_bits")}
+        for row in summary["confusions"]
+    ]
     for records in (
         fit,
         groups,
@@ -187,6 +193,7 @@ def _print_summary(summary: dict[str, Any]) -> None:
         summary["scores"],
         anovas,
         summary["predictors"],
+        information,
     ):
         if records:
             print_table(records)

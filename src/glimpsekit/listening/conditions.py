@@ -57,8 +57,10 @@ def list_conditions(settings: Settings, folder: Path) -> tuple[list[Entry], list
     utterances = corpus.read(locate(str(stimuli.speech), folder))
     names = relative_names([utterance.path for utterance in utterances])
     entries = [
-        Entry(name, utterance, _transcript(settings, utterance.path, " ".join(utterance.words)))
-        for name, utterance in zip(names, utterances, strict=True)
+        Entry(
+            name, one, _transcript(settings, one.path, " ".join(one.words)), stimuli.audio_channel
+        )
+        for name, one in zip(names, utterances, strict=True)
     ]
     tokens, maskers = {name: name for name in names}, masker_names(settings)
     conditions = []
@@ -74,7 +76,7 @@ def list_conditions(settings: Settings, folder: Path) -> tuple[list[Entry], list
 
 
 def _needs_clean(settings: Settings) -> bool:
-    return settings.stimuli.clean or settings.procedure.pretest_trials > 0
+    return bool(settings.stimuli.clean or settings.procedure.pretest_trials)
 
 
 def _transcript(settings: Settings, source: Path, known: str) -> str:
@@ -86,6 +88,7 @@ def _from_manifest(settings: Settings, path: Path) -> tuple[list[Entry], list[Co
     table = read_table(path, required=("file", "condition"))
     measures = {name: table.numbers(name).tolist() for name in MEASURES if name in table}
     columns = [_text(table, name) for name in ("file", "condition", "source", "answer", "error")]
+    picked, is_ladder = settings.stimuli.audio_channel, "target_kurtosis" in table
     entries: dict[str, Entry] = {}
     sources: dict[str, Entry] = {}
     tokens: dict[str, dict[str, str]] = {}
@@ -99,14 +102,17 @@ def _from_manifest(settings: Settings, path: Path) -> tuple[list[Entry], list[Co
         origin = locate(source or file, path.parent)
         transcript = _transcript(settings, origin, answer or " ".join(Utterance(origin).words))
         known = {name: v[row] for name, v in measures.items() if math.isfinite(v[row])}
-        entries[file] = Entry(file, Utterance(locate(file, path.parent)), transcript, True, known)
+        played = Utterance(locate(file, path.parent))
+        entries[file] = Entry(file, played, transcript, picked, prepared=True, measures=known)
         items = tokens.setdefault(condition, {})
         # A source may have several files in a condition, such as one for each stretch of noise.
         items[source if source and source not in items else file] = file
-        if source:
-            sources[source] = Entry(source, Utterance(origin), transcript)
+        # A ladder lists its clean speech as a condition; without that, its sources are mixtures.
+        if source and not is_ladder:
+            sources[source] = Entry(source, Utterance(origin), transcript, picked)
     if failed := len(table) - len(entries):
-        _log.warning("%s: %d rows with an error are left out.", path, failed)
+        sizes = ", ".join(f"{len(items)} in {name}" for name, items in tokens.items())
+        _log.warning("%s: %d rows have an error. Files that remain: %s.", path, failed, sizes)
     if not entries:
         raise InputError(f"{path} lists no usable files; give a manifest with at least one")
     conditions = [Condition(name, items, prepared=True) for name, items in tokens.items()]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from glimpsekit.audio import Sound
 from glimpsekit.corpus import Utterance
-from glimpsekit.errors import InputError
+from glimpsekit.errors import InputError, check_count
 from glimpsekit.listening.loudness import Levels, levels_of
 
 LONGEST_S = 60.0
@@ -21,11 +21,18 @@ class Entry:
     name: str
     utterance: Utterance
     transcript: str
+    audio_channel: int | None  # the one to play, if the file has several
     prepared: bool = False
     measures: Mapping[str, float] = field(default_factory=dict)
 
     def read(self) -> Sound:
-        return self.utterance.recording if self.prepared else self.utterance.sound
+        sound = self.utterance.recording if self.prepared else self.utterance.sound
+        if self.audio_channel is None or sound.audio_channels == 1:
+            return sound
+        check_count(
+            "stimuli.audio_channel", self.audio_channel, low=0, high=sound.audio_channels - 1
+        )
+        return sound.audio_channel(self.audio_channel)
 
 
 @dataclass(frozen=True)
@@ -58,8 +65,10 @@ def inspect(entry: Entry) -> Token:
             f"{path} lasts {sound.duration_s:.0f} s; cut it into trials of at most {LONGEST_S:g} s"
         )
     if sound.audio_channels > (2 if entry.prepared else 1):
-        most = "one or two" if entry.prepared else "one, since it serves as clean speech"
-        raise InputError(f"{path} has {sound.audio_channels} audio channels; save it with {most}")
+        raise InputError(
+            f"{path} has {sound.audio_channels} audio channels; pick one, such as with "
+            "audio_channel = 0 under [stimuli]"
+        )
     digest, levels = file_digest(path), levels_of(sound)
     return Token(entry, digest, sound.rate_hz, sound.duration_s, sound.audio_channels, levels)
 

@@ -28,7 +28,7 @@ flask = import_extra("flask", "listen")
 
 _POLICY = "default-src 'self'; img-src data:; base-uri 'none'; frame-ancestors 'none'"
 _KEY = re.compile(r"[0-9a-f]{32}")
-_THREADS = 4
+_THREADS = 16  # they mostly wait for the disk
 _log = logging.getLogger(__name__)
 
 
@@ -180,12 +180,14 @@ def _experimenter_pages(sessions: Sessions) -> Any:
     @pages.get("/")
     def overview() -> Any:
         trials = [trial for trial in store.trials() if trial["phase"] == "test"]
+        summary = results.analyze(trials).summary() if trials else {}
         return flask.render_template(
             "experimenter.html",
             study=study,
             token=store.token,
             listeners=[(listener, sessions.standing(listener)) for listener in store.listeners()],
-            summary=results.analyze(trials).summary() if trials else None,
+            summary=summary,
+            scores={own["listener"]: own for own in summary.get("listener_fits", ())},
         )
 
     @pages.get("/trials.csv")

@@ -17,7 +17,7 @@ Record = dict[str, Any]
 class Session:
     """Walks a listener through the procedure. It stores nothing: see `record` and `advance`.
 
-    Without `measured`, kurtosis and the glimpse measures are left out, which is much quicker.
+    Without `measured`, a record is made without its sound, which is much quicker.
     """
 
     def __init__(
@@ -35,7 +35,7 @@ class Session:
             if step.kind == "ears":
                 return stimuli.ear_sound(step.answer[0])
             return stimuli.level_sound() if step.kind == "level" else None
-        stimulus = stimuli.trial(step.recipe, measured=self._measured and self._facts is None)
+        stimulus = stimuli.trial(step.recipe, measured=self._facts is None)
         if self._facts is None:
             recipe = asdict(step.recipe) | {
                 "noise_offset_s": stimulus.noise_offset_s,
@@ -46,6 +46,8 @@ class Session:
 
     def facts(self) -> Record:
         """The recipe, level and measures of this trial."""
+        if self.step.recipe and not self._measured:
+            return self._study.stimuli.known_measures(self.step.recipe)
         if self._facts is None:
             self.sound()
         return self._facts or {}

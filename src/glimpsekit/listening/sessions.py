@@ -41,7 +41,7 @@ class Sessions:
         `accepted` says whether this response is the stored one, now or from an earlier sending.
         A response that the step does not offer gives None.
         """
-        with self._seat(listener) as seat:
+        with self._seat(listener, expected_step=step) as seat:
             session = seat.session
             if step == session.index:
                 if not session.allows(response):
@@ -67,14 +67,16 @@ class Sessions:
             }
 
     @contextmanager
-    def _seat(self, listener: Listener) -> Iterator[_Seat]:
+    def _seat(self, listener: Listener, expected_step: int = -1) -> Iterator[_Seat]:
         if listener.code not in self._seats:
             simulated = bool(listener.simulated)
             session = Session(self.study, listener.code, listener.number, simulated=simulated)
             self._seats.setdefault(listener.code, _Seat(session))
         seat = self._seats[listener.code]
         with seat.lock:
-            self._catch_up(listener, seat.session)
+            # The usual answer skips this reading: if its step is taken, storing it will tell.
+            if seat.session.index != expected_step:
+                self._catch_up(listener, seat.session)
             yield seat
 
     def _catch_up(self, listener: Listener, session: Session) -> None:

@@ -49,7 +49,8 @@ def simulate(
 ) -> list[Record]:
     """The trials of simulated listeners, as rows of the export. No database is touched.
 
-    `measured=False` saves the time of computing kurtosis and glimpse measures for each trial.
+    `measured=False` makes no sounds, so it is much quicker, but leaves out each trial's level,
+    recipe, kurtosis and glimpse measures. It applies only where the listeners depend on the SNR.
     """
     model = model or SimulatedListener()
     x = check_choice("x", model.x or study.predictor, MEASURES)

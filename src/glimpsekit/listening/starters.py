@@ -20,6 +20,7 @@ def write_settings(
     manifest: PathLike | None = None,
     task: str | None = None,
     answer_pattern: str | None = None,
+    audio_channel: int | None = None,
     overwrite: bool = False,
 ) -> Path:
     """Write a settings file for "digits", "consonants", "grid", "words" or "ladder".
@@ -48,6 +49,7 @@ def write_settings(
         manifest=_seen_from(target, manifest)
         or ("ladder/manifest.csv" if kind == "ladder" else None),
         answer_pattern=answer_pattern,
+        audio_channel=audio_channel,
     )
     write_text(target, text)
     return target

@@ -58,7 +58,10 @@ class Stimuli:
         self.rate_hz = min(max(8000, *(token.rate_hz for token in tokens.values())), 96_000)
         self._stereo = any(token.audio_channels == 2 for token in tokens.values())
         if self._stereo and settings.procedure.ear != "both":
-            raise InputError('some stimuli are stereo, so they need procedure.ear = "both"')
+            raise InputError(
+                'some stimuli are stereo; set procedure.ear = "both", or pick one of their '
+                "audio channels with stimuli.audio_channel"
+            )
         longest_s = max(token.duration_s for token in tokens.values()) + stimuli.gap_s
         lead_s = stimuli.lead_s if maskers else 0
         self.length = math.ceil((stimuli.join * longest_s + 2 * lead_s + 0.01) * self.rate_hz)
@@ -80,11 +83,15 @@ class Stimuli:
             if sound.length < self.length:
                 _log.info("The noise %s is shorter than a trial, so it is looped.", name)
 
+    def known_measures(self, recipe: Recipe) -> dict[str, Any]:
+        """A trial's measures as far as its recipe or its manifest gives them; the rest are None."""
+        listed = self._tokens[recipe.tokens[0]].entry.measures
+        return dict.fromkeys(MEASURES) | {"snr_db": recipe.snr_db} | dict(listed)
+
     def trial(self, recipe: Recipe, *, measured: bool = True) -> Stimulus:
         """Make a trial. Its measures cover the speech's span, not the masker's lead and tail."""
         speech = self._speech(recipe)
-        record: dict[str, Any] = dict.fromkeys(MEASURES) | {"snr_db": recipe.snr_db}
-        record |= self._tokens[recipe.tokens[0]].entry.measures
+        record = self.known_measures(recipe)
         sound, heard, offset_s = speech, speech, None
         if recipe.masker is not None:
             sound, scene, offset_s = self._mixed(speech, self._maskers[recipe.masker], recipe.seed)

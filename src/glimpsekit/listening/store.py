@@ -8,7 +8,9 @@ import json
 import secrets
 import sqlite3
 import threading
+from collections import deque
 from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -35,6 +37,7 @@ _SCHEMA = (
 )
 
 Record = dict[str, Any]
+_Row = tuple[object, ...]
 
 
 class Listener(NamedTuple):
@@ -61,6 +64,9 @@ class Store:
     def __init__(self, path: PathLike, design: Mapping[str, Any] | None = None) -> None:
         self.path, self._lock = Path(path), threading.RLock()
         self._design = json.dumps(design, sort_keys=True)
+        self._waiting: deque[tuple[_Row, Future[bool]]] = deque()
+        self._writer = ThreadPoolExecutor(1)
+        self._known: dict[str, Listener] = {}
         if design is None and not self.path.is_file():
             raise InputError(
                 f"{path} does not exist, so there are no responses; serve the test first"
@@ -80,6 +86,7 @@ class Store:
             raise
 
     def close(self) -> None:
+        self._writer.shutdown()
         with self._lock:
             self._db.close()
 
@@ -102,19 +109,27 @@ class Store:
 
     def listener(self, key: str) -> Listener | None:
         """The listener who holds `key`."""
-        found = self._query("SELECT * FROM listeners WHERE key = ?", key)
-        return Listener(*found[0]) if found else None
+        # Remembered, so that an answer need not wait for another's commit to learn whose it is.
+        if key not in self._known:
+            for row in self._query("SELECT * FROM listeners WHERE key = ?", key):
+                self._known[key] = Listener(*row)
+        return self._known.get(key)
 
     def listeners(self) -> list[Listener]:
         """Everyone, in order of arrival."""
         return [Listener(*row) for row in self._query("SELECT * FROM listeners ORDER BY rowid")]
 
     def add(self, code: str, step: int, kind: str, response: list[str], record: Record) -> bool:
-        """Store a response for good. False if that step already has one."""
+        """Store a response for good. False if that step already has one.
+
+        A commit waits some 20 ms for the disk, so the responses that arrive meanwhile share the
+        next one. A slow disk then delays each listener, but does not limit their number.
+        """
+        stored: Future[bool] = Future()
         row = (code, step, kind, json.dumps(response), json.dumps(record), _now())
-        insert = "INSERT INTO responses VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
-        with self._lock:
-            return self._db.execute(insert, row).rowcount == 1
+        self._waiting.append((row, stored))
+        self._writer.submit(self._commit_waiting)
+        return stored.result()
 
     def history(self, code: str, start: int = 0) -> list[tuple[list[str], Record]]:
         """A listener's responses and their records, from step `start` on."""
@@ -135,6 +150,20 @@ class Store:
         for listener in self.listeners():
             for record, answered_at in self._query(query, listener.code):
                 yield json.loads(record) | {"answered_at": answered_at}
+
+    def _commit_waiting(self) -> None:
+        if not (batch := [self._waiting.popleft() for _ in range(len(self._waiting))]):
+            return
+        insert = "INSERT INTO responses VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
+        try:
+            with self._transaction():
+                added = [self._db.execute(insert, row).rowcount == 1 for row, _ in batch]
+        except Exception as error:  # each waiting thread must hear of it, whatever it is
+            for _, stored in batch:
+                stored.set_exception(InputError(f"cannot write {self.path}: {error}"))
+        else:
+            for (_, stored), new in zip(batch, added, strict=True):
+                stored.set_result(new)
 
     def _open(self, *, writing: bool) -> None:
         try:

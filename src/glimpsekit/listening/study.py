@@ -99,8 +99,11 @@ def load_study(
                 f"{entry.utterance.path}: {error}; correct its transcript or the task"
             ) from error
     clean = next((condition for condition in conditions if condition.name == CLEAN), None)
-    if clean and not settings.stimuli.clean and not clean.prepared:
+    wanted = settings.stimuli.clean
+    if clean and not (clean.prepared if wanted is None else wanted):
         conditions.remove(clean)  # it serves the pre-test alone
+    if not conditions:
+        raise InputError(f"{path}: no condition is left; set stimuli.clean = true")
 
     found = map_ordered(inspect, entries, executor=executor, progress=progress, label="Reading")
     tokens = {token.entry.name: token for token in found}

@@ -59,7 +59,7 @@ def curve_figure(analysis: Analysis, *, reference: tuple[float, float] | None = 
     `reference` is the (intercept, slope) of a published plain logistic curve to draw beside it.
     """
     trials, fit = analysis.trials, analysis.fit
-    figure, ((ax,),) = new_figure(width=7.5, height=4.2)
+    figure, ((ax,),) = new_figure(width=7.5, height=4.6)
     scores = score_trials(trials, by_level=analysis.srts_db is not None)
     x = scores.condition_means(trials.x)
     value, low, high = 100 * np.array(scores.intervals()).T
@@ -89,7 +89,7 @@ def curve_figure(analysis: Analysis, *, reference: tuple[float, float] | None = 
             point.value, 50, xerr=half, fmt="o", color=COLOURS[1], capsize=4, label=label, zorder=5
         )
     _label(ax, analysis)
-    ax.legend(frameon=False, loc="best", fontsize=9)
+    _legend(figure)
     return figure
 
 
@@ -113,7 +113,7 @@ def confusions_figure(confusions: Confusions) -> Figure:
 def tracks_figure(analysis: Analysis) -> Figure:
     """The SNR of each trial of each adaptive track, with a dot at its threshold."""
     trials, scores = analysis.trials, analysis.scores
-    figure, ((ax,),) = new_figure(width=7.5, height=3.6)
+    figure, ((ax,),) = new_figure(width=7.5, height=3.9)
     snr_db = trials.predictors["snr_db"]
     for cell in np.unique(scores.cells)[:_MOST_LISTENER_CURVES]:
         rows = np.flatnonzero(scores.cells == cell)
@@ -121,8 +121,15 @@ def tracks_figure(analysis: Analysis) -> Figure:
         steps = np.arange(1, len(rows) + 1)
         ax.plot(steps, snr_db[rows], color=colour, linewidth=0.9, alpha=0.5)
         ax.plot(steps + 1, np.asarray(trials.srt_db)[rows], "o", color=colour, markersize=4)
+    for name, colour in zip(scores.conditions, COLOURS, strict=False):
+        ax.plot([], color=colour, label=plain(name))
     ax.set(xlabel="Trial", ylabel="SNR (dB)")
+    _legend(figure)
     return figure
+
+
+def _legend(figure: Figure) -> None:
+    figure.legend(frameon=False, loc="outside lower center", ncols=4, fontsize=9)
 
 
 def _label(ax: Axes, analysis: Analysis) -> None:

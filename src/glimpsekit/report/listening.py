@@ -154,9 +154,16 @@ def _confusions(page: Page, analysis: Analysis, summary: Record) -> None:
 
 
 def _listeners(page: Page, analysis: Analysis, summary: Record) -> None:
-    if summary["listener_fits"]:
+    if summary["listeners"] > 1:
         page.heading("Each listener")
-        page.table([_fit_row("listener", fit) for fit in summary["listener_fits"]])
+        page.table(
+            [
+                {"listener": own["listener"], "score": own["score"]}
+                | {f"SRT (dB), {name}": srt_db for name, srt_db in own.get("srt_db", {}).items()}
+                | _fit_row("listener", own)
+                for own in summary["listener_fits"]
+            ]
+        )
 
 
 def _fit_row(label: str, fit: Record) -> Record:

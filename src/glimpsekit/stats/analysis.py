@@ -78,9 +78,7 @@ class Analysis:
             "listeners": len(self.scores.listeners),
             "simulated": self.trials.simulated,
             "scores": self._score_records(),
-            "listener_fits": [
-                {"listener": name, **fit.record()} for name, fit in self.listener_fits.items()
-            ],
+            "listener_fits": self._listener_records(),
             "group_fits": [
                 {"group": name, **fit.record()} for name, fit in self.group_fits.items()
             ],
@@ -130,6 +128,19 @@ class Analysis:
             }
             for i, interval in enumerate(scores.intervals())
         ]
+
+    def _listener_records(self) -> list[Record]:
+        scores, records = self.scores, []
+        for i, name in enumerate(scores.listeners):
+            record: Record = {
+                "listener": name,
+                "score": float(scores.correct[i].sum() / scores.total[i].sum()),
+            }
+            if self.srts_db is not None:
+                own = zip(scores.conditions, self.srts_db[i].tolist(), strict=True)
+                record["srt_db"] = {label: srt_db for label, srt_db in own if np.isfinite(srt_db)}
+            records.append(record | self.listener_fits.get(name, self.fit).record())
+        return records
 
     def _track_records(self) -> list[Record]:
         records = []

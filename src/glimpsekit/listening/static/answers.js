@@ -67,7 +67,9 @@ export function choiceAnswer(slots, submit) {
     group.classList.toggle("wide", choices.some((choice) => choice.length > 3));
     group.classList.toggle("alone", alone);
     group.setAttribute("role", "group");
-    group.setAttribute("aria-label", `Answer ${slot + 1}`);
+    const name = `Answer ${slot + 1} of ${slots.length}`;
+    group.setAttribute("aria-label", name);
+    if (!alone) group.prepend(element("span", {}, name));
     return group;
   });
   confirm.disabled = true;
