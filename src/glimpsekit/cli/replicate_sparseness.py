@@ -19,6 +19,7 @@ from glimpsekit.cli import console, options
 @click.option("--babble", type=options.PATH, help="A recording for the ladder. [default: made]")
 @click.option("--responses", type=options.PATH, help="The test's settings, database or table.")
 @click.option("--audio-channel", default=0, type=click.IntRange(min=0), help="Of the speech.")
+@click.option("--envelope", "envelope_s", default=0.0072, help="Seconds that smooth the babble.")
 @click.option("--quick", is_flag=True, help="Use 32 tokens and shorter maskers.")
 @click.option("--out", type=options.PATH, default="replication-sparseness", help="Folder to write.")
 @options.seed

@@ -51,7 +51,7 @@ def glimpse_area_figure(
             ax.annotate(_number(label), point, (7, -10), textcoords="offset points", fontsize=9)
             placed.append(place)
     ax.set(xlabel="Kurtosis", ylabel="Glimpse area (%)")
-    ax.legend(frameon=False)
+    ax.legend(frameon=False, loc="upper left")
     return figure
 
 
@@ -68,6 +68,7 @@ def pursuit_figure(ascents: Mapping[float, np.ndarray], rungs: Sequence[float]) 
     ax.set_yticks(rungs, [f"{rung:.3g}" for rung in rungs])
     ax.set(xlabel="Iteration", ylabel="Kurtosis (log scale above 0.5)")
     ax.legend(frameon=False, loc="lower right")
+    ax.set_ylim(bottom=min(values[0] for values in ascents.values()) - 0.15)
     return figure
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,7 +30,7 @@ _SNRS_DB = (-12.0, -6.0, 0.0, 6.0, 12.0)
 
 
 class Condition(NamedTuple):
-    """Noise modulated by babble of `talkers`, at an SNR, and perhaps a click in every other item."""
+    """Noise modulated by babble of `talkers`, at an SNR, with or without clicks."""
 
     talkers: float
     snr_db: float = -6.0
@@ -80,21 +80,24 @@ def measure_conditions(
     tokens: Recordings,
     sentences: Recordings,
     *,
-    masker_s: float,
+    masker: dict[str, Any],
     seed: int,
     out: Path,
     executor: Executor | None,
     progress: Progress | None,
 ) -> Measurements:
-    """Measure every condition of `SWEEPS` into the table `out`, reusing what it already has."""
+    """Measure every condition of `SWEEPS` into the table `out`, reusing what it already has.
+
+    `masker` has the `duration_s` and `window_s` of `modulated_noise`.
+    """
     conditions = list(dict.fromkeys(one for sweep in SWEEPS.values() for one in sweep))
     names = [utterance.name for utterance in tokens.utterances]
     samples = [[sound.samples for sound in group.sounds] for group in (tokens, sentences)]
     rows = run_batch(
-        functools.partial(_measure, names, tokens.sounds, sentences.sounds, masker_s, seed),
+        functools.partial(_measure, names, tokens.sounds, sentences.sounds, masker, seed),
         (Task({**one._asdict(), "talkers": f"{one.talkers:g}"}, ()) for one in conditions),
         total=len(conditions),
-        settings=[names, samples, masker_s, seed],
+        settings=[names, samples, masker, seed],
         columns=_COLUMNS,
         out=out,
         executor=executor,
@@ -111,7 +114,7 @@ def _measure(
     names: Sequence[str],
     tokens: Sequence[Sound],
     sentences: Sequence[Sound],
-    masker_s: float,
+    masker: dict[str, Any],
     seed: int,
     task: Task,
 ) -> list[Record]:
@@ -119,7 +122,7 @@ def _measure(
     # Each masker has noise and stretches of its own, so that the t tests compare like with like.
     noise_seed, *seeds = child_seeds(seed * len(TALKERS) + TALKERS.index(talkers), len(tokens) + 1)
     count = talkers if math.isinf(talkers) else round(talkers)
-    noise = modulated_noise(sentences, talkers=count, duration_s=masker_s, rng=noise_seed)
+    noise = modulated_noise(sentences, talkers=count, rng=noise_seed, **masker)
     rows = []
     for index, (name, token, own_seed) in enumerate(zip(names, tokens, seeds, strict=True)):
         scene = mix(token, noise, snr_db=task.labels["snr_db"], rng=own_seed)

@@ -14,7 +14,7 @@ from glimpsekit.replication.sparseness.rungs import Ladders
 from glimpsekit.stats import Analysis
 from glimpsekit.tables import write_table
 
-_PAPERS_CONSONANTS = 13
+_ENOUGH = 0.75  # of the consonants on offer
 _LEAST_SENTENCES = 4
 _SAME_RUNG = 0.01
 _CORRELATION = ("Figure 5", "Correlation of kurtosis with score", 0.8)
@@ -37,7 +37,7 @@ def write_test(ladders: Ladders, fallback: Callable[[], Ladders] | None, out: Pa
     the tokens themselves, or those of `fallback`. A test that exists is kept, with its edits.
     """
     offered, ready = ({consonant(u.name) for u in us} for us in (ladders.rows, ladders.complete))
-    if None not in offered and len(ready) >= max(2, min(_PAPERS_CONSONANTS, len(offered))):
+    if None not in offered and len(ready) >= max(2, _ENOUGH * len(offered)):
         task, pattern, kind = "buttons", CONSONANT_PATTERN, f"{len(ready)} consonants"
     else:
         task, pattern, kind = "grid", None, "Grid keywords"

@@ -18,7 +18,7 @@ RATE_HZ = 16_000
 CONSONANT_PATTERN = r"(?i)^a([a-z]{1,3}?)_?a(?![a-z])"
 """Takes the consonant from names such as asa, asha_2 and AB_A01."""
 
-_LEAST_TOKENS = 4
+_LEAST_TOKENS = 8
 _Item = TypeVar("_Item")
 
 

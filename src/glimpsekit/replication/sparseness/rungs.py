@@ -61,12 +61,13 @@ def build_ladders(
 
 
 def figures_3_and_4(ladders: Ladders, babble: Sound) -> list[Section]:
-    """The paper's /asa/ if it is here and reaches the rungs, or else the first that reaches most."""
+    """Of a token that reaches the most rungs: the paper's /asa/, if that is one."""
     example = max(ladders.rows, key=lambda u: (len(ladders.rungs(u)), consonant(u.name) == "s"))
     seed = max(row["seed"] or 0 for row in ladders.rows[example])
     ladder = scene_ladder(example.trimmed(), babble, PAPER_TARGETS, rng=seed).ladder
     # The ladder's very foot is level ground, which an ascent would never leave.
-    start = ladder.weights(ladder.low + (ladder.high - ladder.low) / 200)
+    targets = [target for target in PAPER_TARGETS if ladder.reaches(target)] or [ladder.high]
+    start = ladder.weights(ladder.low + min(0.05, (targets[0] - ladder.low) / 2))
     small, published = (
         projection_pursuit(ladder.mixture, start=start, step=step) for step in (_SMALL_STEP, 1.0)
     )
@@ -82,7 +83,6 @@ def figures_3_and_4(ladders: Ladders, babble: Sound) -> list[Section]:
         rule="Measured again on each iterate's waveform, to within rounding.",
     )
     ascents = {_SMALL_STEP: small.kurtosis, 1.0: published.kurtosis}
-    targets = [target for target in PAPER_TARGETS if ladder.reaches(target)] or [ladder.high]
     sounds = {f"k = {target:.3g}": ladder.sound(target) for target in targets}
     return [
         Section(

@@ -84,11 +84,14 @@ def t_tests(measured: Measurements) -> Section:
                 rule="No pair has p < 0.05 after Holm's correction.",
             )
         )
+    densest, steady = measured.of("masker_kurtosis").mean(axis=0)[-2:]
     return Section(
         "t-tests",
         "The t tests beyond N = 16",
         "Student's t test for two independent samples, on each pair of maskers. The paper does not "
-        "say which pairs it compared, or whether it corrected for their number.",
+        "say which pairs it compared, or whether it corrected for their number. However dense a "
+        f"babble is, its envelope still wavers: the masker's own kurtosis is {densest:.2f} with "
+        f"512 talkers, and {steady:.2f} unmodulated.",
         table=table,
         claims=claims,
     )
@@ -97,6 +100,7 @@ def t_tests(measured: Measurements) -> Section:
 def figure_2(measured: Measurements) -> Section:
     kurtosis, gp, masker = (measured.of(name) for name in ("kurtosis", "gp", "masker_kurtosis"))
     found = correlation(kurtosis.mean(axis=0), gp.mean(axis=0))
+    inner = correlation(kurtosis.mean(axis=0)[1:-1], gp.mean(axis=0)[1:-1])
     alone = correlation(masker.mean(axis=0), gp.mean(axis=0))
     claims = [
         Claim.near("Figure 2", "Correlation of kurtosis with glimpse area", 0.993, found),
@@ -122,9 +126,9 @@ def figure_2(measured: Measurements) -> Section:
     return Section(
         "figure-2",
         "Figure 2: kurtosis and glimpse area",
-        "A cell is glimpsed where the speech exceeds the masker by 3 dB. The masker's own kurtosis, "
-        f"with no speech in it, gives r = {alone.value:.3f}: at -6 dB, the mixture's kurtosis is "
-        "mostly a measure of the masker's gaps.",
+        "A cell is glimpsed where the speech exceeds the masker by 3 dB. Without the two ends, N = "
+        f"1 and inf, r is {inner.value:.3f}. The masker's own kurtosis, with no speech in it, "
+        f"gives r = {alone.value:.3f}.",
         glimpse_area_figure(_LABELS, kurtosis, gp, found.value),
         "Means over tokens, with standard errors, labelled by N.",
         data=data,
