@@ -68,6 +68,13 @@ def test_the_interval_is_the_jackknife_over_listeners():
     assert point.high - point.value == pytest.approx(half, rel=0.03)
 
 
+def test_one_listeners_words_widen_the_interval_if_they_go_together():
+    x, correct, _ = panel(3, listeners=1)
+    single, fivefold = fit_curve(x, correct), fit_curve(x, 5 * correct, total=5)
+    widths = [curve.threshold().high - curve.threshold().low for curve in (single, fivefold)]
+    assert widths[1] == pytest.approx(widths[0], rel=0.2)
+
+
 def test_intervals_cover_only_if_they_respect_listeners():
     covered = np.zeros(2)
     for seed in range(300):

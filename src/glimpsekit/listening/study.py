@@ -112,7 +112,7 @@ def load_study(
         for name, noise in (masker_names(settings) if settings.stimuli.speech else {}).items()
     }
     stimuli = Stimuli(
-        settings, tokens, {name: file and _noise(file) for name, file in noises.items()}
+        settings, tokens, {name: _noise(file) if file else None for name, file in noises.items()}
     )
     manifest = [locate(settings.stimuli.manifest, folder)] if settings.stimuli.manifest else []
     study = Study(

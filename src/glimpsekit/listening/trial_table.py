@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
-from itertools import compress, zip_longest
+from itertools import zip_longest
 
 import numpy as np
 
@@ -31,8 +30,8 @@ _USUAL_NAMES = {
 _FEW_CHOICES = 10
 _RIVALS = (*MEASURES, "snr", "stoi", "estoi", "sii", "blind_gp")
 _VERDICTS = {
-    **dict.fromkeys(("true", "t", "yes", "y", "correct", "right"), 1.0),
-    **dict.fromkeys(("false", "f", "no", "n", "incorrect", "wrong"), 0.0),
+    **dict.fromkeys(("1", "true", "t", "yes", "y", "correct", "right"), 1.0),
+    **dict.fromkeys(("0", "false", "f", "no", "n", "incorrect", "wrong"), 0.0),
     **dict.fromkeys(MISSING, np.nan),
 }
 
@@ -121,14 +120,14 @@ def _required(table: Table, role: str, given: str | None) -> str:
 
 
 def _labels(table: Table, column: str) -> np.ndarray:
-    return np.array(table.text(column), dtype=str)
+    distinct, codes = table.coded(column)
+    return np.array(distinct, dtype=str)[codes]
 
 
 def _listeners(table: Table, column: str | None) -> np.ndarray:
     labels = _labels(table, column) if column else np.full(len(table), "all")
-    if (labels == "").any():
-        row = int(np.argmax(labels == ""))
-        raise InputError(f"{table.where(row)} has no {column}; fill it in on every row")
+    if len(empty := np.flatnonzero(labels == "")):
+        raise InputError(f"{table.where(empty[0])} has no {column}; fill it in on every row")
     return labels
 
 
@@ -142,8 +141,7 @@ def _keep(table: Table, kept: np.ndarray, notes: list[str], others: str) -> Tabl
     if kept.all():
         return table
     notes.append(f"Left out: {np.count_nonzero(~kept)} rows that {others}.")
-    rows, lines = (list(compress(part, kept.tolist())) for part in (table.rows, table.lines))
-    return replace(table, rows=rows, lines=lines)
+    return table.keep(kept)
 
 
 def _scored_rows(table: Table, where: Mapping[str, str], notes: list[str]) -> Table:
@@ -164,11 +162,9 @@ def _scored_rows(table: Table, where: Mapping[str, str], notes: list[str]) -> Ta
 
 
 def _verdicts(table: Table, column: str) -> np.ndarray:
-    cells = table.text(column)
-    known = {cell: _VERDICTS.get(cell.lower()) for cell in set(cells)}
-    if None in known.values():
-        return table.numbers(column)
-    return np.array([known[cell] for cell in cells], dtype=float)
+    distinct, codes = table.coded(column)
+    known = [_VERDICTS.get(cell.lower()) for cell in distinct]
+    return table.numbers(column) if None in known else np.array(known, dtype=float)[codes]
 
 
 def _check_counts(table: Table, column: str, right: np.ndarray, out_of: np.ndarray) -> None:
@@ -196,7 +192,7 @@ def _predictors(table: Table, x: str) -> dict[str, np.ndarray]:
     for name in _RIVALS:
         # A column that merely shares a measure's name need not hold numbers.
         with suppress(InputError):
-            if table.name(name) not in found:
+            if name in table and table.name(name) not in found:
                 found[table.name(name)] = table.numbers(name)
     # An infinite SNR marks clean speech, which has no place on the axis.
     return {name: np.where(np.isinf(values), np.nan, values) for name, values in found.items()}

@@ -166,7 +166,7 @@ def _listeners(page: Page, analysis: Analysis, summary: Record) -> None:
         )
 
 
-def _fit_row(label: str, fit: Record) -> Record:
+def _fit_row(label: str, fit: Record) -> dict[str, Any]:
     row = {label: fit[label], **_ranged("50% point", fit, "threshold_50"), "slope": fit["slope"]}
     return row | ({"note": fit["reason"]} if fit["reason"] else {})
 

@@ -17,6 +17,7 @@ from glimpsekit.stats.anova import (
 )
 from glimpsekit.stats.confusions import Confusions, confusions_of_slots
 from glimpsekit.stats.intervals import Correlation, Interval, correlation, mean_interval
+from glimpsekit.stats.labels import factorize
 from glimpsekit.stats.predictors import Predictor, rank_predictors
 from glimpsekit.stats.psychometric import Curve, fit_curve
 from glimpsekit.stats.trials import MOST_CONDITIONS, Scores, Trials, score_trials
@@ -165,7 +166,8 @@ def analyze_trials(trials: Trials) -> Analysis:
             return None
 
     scores = score_trials(trials)
-    fit = _fit(trials, np.arange(len(trials.x)))
+    who = scores.cells // len(scores.conditions)
+    fit = _fit(trials, who, np.arange(len(trials.x)))
     if unplaced := int(np.isnan(trials.x).sum()):
         notes.append(f"{unplaced} trials have no {trials.x_name}: they are scored but not fitted.")
     if fit.curve and fit.threshold_50:
@@ -195,8 +197,8 @@ def analyze_trials(trials: Trials) -> Analysis:
         trials,
         scores,
         fit,
-        listener_fits=_fits(trials, trials.listeners),
-        group_fits=_fits(trials, trials.groups),
+        listener_fits=_fits(trials, who, trials.listeners),
+        group_fits=_fits(trials, who, trials.groups),
         outcome="score" if srts_db is None else "srt_db",
         srts_db=srts_db,
         one_way=one_way,
@@ -209,7 +211,7 @@ def analyze_trials(trials: Trials) -> Analysis:
     )
 
 
-def _fit(trials: Trials, rows: np.ndarray) -> Fit:
+def _fit(trials: Trials, who: np.ndarray, rows: np.ndarray) -> Fit:
     rows = rows[np.isfinite(trials.x[rows])]
     curve = midpoint = None
     try:
@@ -217,7 +219,7 @@ def _fit(trials: Trials, rows: np.ndarray) -> Fit:
             trials.x[rows],
             trials.correct[rows],
             total=trials.total[rows],
-            listeners=trials.listeners[rows],
+            listeners=who[rows],
             guess=trials.guess,
             lapse=trials.lapse,
         )
@@ -228,15 +230,14 @@ def _fit(trials: Trials, rows: np.ndarray) -> Fit:
         return Fit(curve, None, midpoint, str(error))
 
 
-def _fits(trials: Trials, labels: np.ndarray | None) -> dict[str, Fit]:
+def _fits(trials: Trials, who: np.ndarray, labels: np.ndarray | None) -> dict[str, Fit]:
     if labels is None:
         return {}
-    order = np.argsort(labels, kind="stable")
-    names, starts = np.unique(labels[order], return_index=True)
+    names, codes = factorize(labels)
     if len(names) < 2:
         return {}
-    parts = np.split(order, starts[1:])
-    return {str(name): _fit(trials, rows) for name, rows in zip(names, parts, strict=True)}
+    parts = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
+    return {str(name): _fit(trials, who, rows) for name, rows in zip(names, parts, strict=True)}
 
 
 def _confusions(trials: Trials, scores: Scores) -> list[Confusions]:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from glimpsekit.errors import InputError
+from glimpsekit.stats.labels import factorize
 
 _MOST_LABELS = 64  # more than that are no closed set
 
@@ -38,10 +39,10 @@ def confusion_matrix(presented: ArrayLike, responses: ArrayLike) -> Confusions:
         raise InputError(
             f"there are {said.size} stimuli and {heard.size} responses; give them in pairs"
         )
-    labels, codes = np.unique([said, heard], return_inverse=True)
-    counts = np.zeros((len(labels), len(labels)), dtype=np.int64)
-    np.add.at(counts, tuple(codes.reshape(2, -1)), 1)
-    return Confusions(tuple(labels.tolist()), counts)
+    labels, codes = factorize(np.concatenate([said, heard]))
+    size = len(labels)
+    counts = np.bincount(codes[: said.size] * size + codes[said.size :], minlength=size**2)
+    return Confusions(tuple(labels.tolist()), counts.reshape(size, size))
 
 
 def confusions_of_slots(

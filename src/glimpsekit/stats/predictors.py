@@ -7,6 +7,7 @@ import numpy as np
 
 from glimpsekit.errors import UndefinedError
 from glimpsekit.stats.intervals import t_test_p_value
+from glimpsekit.stats.labels import factorize
 from glimpsekit.stats.logistic import log_likelihoods
 from glimpsekit.stats.psychometric import fit_curve
 from glimpsekit.stats.trials import Trials
@@ -45,7 +46,7 @@ def rank_predictors(trials: Trials) -> list[Predictor]:
             fits[name] = log_likelihoods(curve(x), correct, total)
     if len(fits) < 2:
         return []
-    names, who = np.unique(trials.listeners[shared], return_inverse=True)
+    names, who = factorize(trials.listeners[shared])
     flat = log_likelihoods(correct.sum() / total.sum(), correct, total).sum()
     order = sorted(fits, key=lambda name: -fits[name].sum())
     ranked = []

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from glimpsekit.errors import InputError, UndefinedError, check_number
 from glimpsekit.stats import logistic
 from glimpsekit.stats.intervals import Interval, critical_value
+from glimpsekit.stats.labels import factorize
 from glimpsekit.stats.logistic import Counts
 
 
@@ -30,7 +31,7 @@ class Curve:
     # Of (intercept, slope, lapse): as the listeners vary, and as independent items would.
     covariance: np.ndarray = field(repr=False)
     binomial_covariance: np.ndarray = field(repr=False)
-    degrees: int = field(repr=False)
+    degrees: float = field(repr=False)
 
     def __call__(self, x: ArrayLike) -> np.ndarray:
         """The proportion correct that the curve gives at `x`."""
@@ -99,29 +100,26 @@ def fit_curve(
     guess = check_number("guess", guess, low=0, high=0.75)
     if lapse is not None:
         lapse = check_number("lapse", lapse, low=0, high=0.2)
-    levels, level_of = np.unique(trials.x, return_inverse=True)
+    levels, level_of = factorize(trials.x)
     _refuse_constant(trials, levels)
     # A standardised x keeps the information matrix well conditioned in any unit.
-    centre, scale = trials.x.mean(), trials.x.std()
-    counts = Counts(
-        (levels - centre) / scale,
-        np.bincount(level_of, trials.correct),
-        np.bincount(level_of, trials.total),
-    )
+    centre, scale = levels[len(levels) // 2], levels[-1] - levels[0]
+    counts = _pooled(trials, (levels - centre) / scale, level_of)
     parameters, height, free = _best_curve(counts, levels, guess, lapse)
 
-    units = np.arange(len(trials.x))
-    heads = 1
-    if listeners is not None:
-        names, who = np.unique(np.asarray(listeners), return_inverse=True)
-        if who.shape != units.shape:
-            raise InputError(
-                f"listeners has {who.size} labels for {units.size} trials; give one each"
-            )
-        heads = len(names)
-        units = who if heads > 1 else units
-    standard = trials._replace(x=counts.x[level_of])
-    jackknife, binomial = _covariances(standard, parameters, guess, free, units)
+    units, heads = _units(listeners, len(trials.x))
+    gradient, _, weight = logistic.derivatives(counts, parameters, guess)
+    information = (gradient[:free] * weight) @ gradient[:free].T
+    # The ridge covers a unit that alone informs a parameter; its score there is zero.
+    information += 1e-10 * np.diag(information.diagonal())
+    jackknife = binomial = np.linalg.inv(information)
+    degrees = math.inf
+    # One listener's single items can vary only as the binomial says.
+    if heads > 1 or (trials.total != 1).any() or (trials.correct % 1).any():
+        pairs, cell_of = factorize(units * len(levels) + level_of)
+        units, level_of = np.divmod(pairs, len(levels))
+        cells, degrees = _pooled(trials, counts.x[level_of], cell_of), int(units[-1])
+        jackknife = _jackknife(logistic.derivatives(cells, parameters, guess), units, information)
     back = np.array([[1, -centre / scale, 0], [0, 1 / scale, 0], [0, 0, 1]])
     intercept, slope, lapse_found = map(float, back @ parameters)
     back = back[:, :free]
@@ -135,8 +133,12 @@ def fit_curve(
         listeners=heads,
         covariance=back @ jackknife @ back.T,
         binomial_covariance=back @ binomial @ back.T,
-        degrees=int(units.max()),
+        degrees=degrees,
     )
+
+
+def _pooled(trials: Counts, x: np.ndarray, places: np.ndarray) -> Counts:
+    return Counts(x, np.bincount(places, trials.correct), np.bincount(places, trials.total))
 
 
 def _spread(gradient: np.ndarray, covariance: np.ndarray) -> float:
@@ -172,14 +174,12 @@ def _best_curve(
     counts: Counts, levels: np.ndarray, guess: float, lapse: float | None
 ) -> tuple[np.ndarray, float, int]:
     """Parameters, log likelihood and the number of free parameters."""
-    # The plain curve has one maximum, so it is a safe start for the others.
-    start, height = logistic.maximise(counts, np.zeros(3), 0.0, free_lapse=False)
-    parameters = start + np.array([0, 0, lapse or 0.0])
-    if guess or lapse:
-        parameters, height = logistic.maximise(counts, parameters, guess, free_lapse=False)
+    start = logistic.rough_line(counts, guess) + np.array([0, 0, lapse or 0.0])
+    parameters, height = logistic.maximise(counts, start, guess, free_lapse=False)
     margin = 1e-6 + 1e-10 * counts.total.sum()
     if lapse is None and len(levels) > 3:
-        start = start * [2, 2, 0] + [0, 0, 0.03]
+        # Lapses flatten a curve that cannot explain them, so the search starts steeper.
+        start = start * [1.5, 1.5, 0] + [0, 0, 0.03]
         freed, raised = logistic.maximise(counts, start, guess, free_lapse=True)
         if raised > max(height, logistic.best_step(counts, guess, None)[0]) + margin:
             return freed, raised, 3 if 0 < freed[2] < logistic.MOST_LAPSE else 2
@@ -195,17 +195,27 @@ def _best_curve(
     )
 
 
-def _covariances(
-    trials: Counts, parameters: np.ndarray, guess: float, free: int, units: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The jackknife covariance over `units`, and the inverse of the information."""
-    gradient, residual, weight = logistic.derivatives(trials, parameters, guess)
-    gradient = gradient[:free]
-    scores = np.array([np.bincount(units, row * residual) for row in gradient]).T
-    shares = np.array([[np.bincount(units, a * b * weight) for a in gradient] for b in gradient]).T
-    information = shares.sum(axis=0)
-    # The ridge covers a unit that alone informs a parameter; its score there is zero.
-    ridge = 1e-10 * np.diag(information.diagonal())
-    moves = np.linalg.solve(information + ridge - shares, scores[..., None])[..., 0]
+def _units(listeners: ArrayLike | None, trials: int) -> tuple[np.ndarray, int]:
+    """Each trial's independent unit, and the number of listeners. One listener's are the trials."""
+    if listeners is not None:
+        if (labels := np.asarray(listeners)).shape != (trials,):
+            raise InputError(
+                f"listeners has {labels.size} labels for {trials} trials; give one each"
+            )
+        names, who = factorize(labels)
+        if len(names) > 1:
+            return who, len(names)
+    return np.arange(trials), 1
+
+
+def _jackknife(
+    derivatives: tuple[np.ndarray, ...], units: np.ndarray, information: np.ndarray
+) -> np.ndarray:
+    """The covariance from leaving out each of `units`, which are sorted, in turn."""
+    gradient, residual, weight = derivatives
+    gradient, starts = gradient[: len(information)], units.searchsorted(np.arange(units[-1] + 1))
+    scores = np.add.reduceat(gradient * residual, starts, axis=-1).T
+    shares = np.add.reduceat(gradient * weight * gradient[:, None], starts, axis=-1).T
+    moves = np.linalg.solve(information - shares, scores[..., None])[..., 0]
     moves -= moves.mean(axis=0)
-    return moves.T @ moves * (1 - 1 / len(moves)), np.linalg.inv(information + ridge)
+    return moves.T @ moves * (1 - 1 / len(moves))

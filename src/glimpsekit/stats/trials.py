@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from glimpsekit.stats.intervals import Interval, mean_interval, wilson_interval
+from glimpsekit.stats.labels import factorize
 
 MOST_CONDITIONS = 40
 _BINS = 10
@@ -96,10 +97,10 @@ def score_trials(trials: Trials, *, by_level: bool = False) -> Scores:
     if trials.conditions is None or by_level:
         names, column, binned = _levels(trials.x)
     else:
-        labels, column = np.unique(trials.conditions, return_inverse=True)
+        labels, column = factorize(trials.conditions)
         order = np.argsort(_means(trials.x, column, len(labels)), kind="stable")
         names, column = labels[order].tolist(), np.argsort(order)[column]
-    listeners, row = np.unique(trials.listeners, return_inverse=True)
+    listeners, row = factorize(trials.listeners)
     cells, shape = row * len(names) + column, (len(listeners), len(names))
     correct, total = (
         np.bincount(cells, values, shape[0] * shape[1]).reshape(shape)
@@ -109,13 +110,11 @@ def score_trials(trials: Trials, *, by_level: bool = False) -> Scores:
 
 
 def _levels(x: np.ndarray) -> tuple[list[str], np.ndarray, bool]:
-    levels, column = np.unique(x, return_inverse=True)
+    levels, column = factorize(x)
     if len(levels) <= MOST_CONDITIONS:
         return ["no value" if np.isnan(level) else f"{level:g}" for level in levels], column, False
     edges = np.nanquantile(x, np.arange(1, _BINS) / _BINS)
-    bins, column = np.unique(
-        np.where(np.isnan(x), _BINS, np.digitize(x, edges)), return_inverse=True
-    )
+    bins, column = factorize(np.where(np.isnan(x), _BINS, np.digitize(x, edges)))
     names = [
         "no value"
         if label == _BINS

@@ -58,8 +58,8 @@ def _from_json_lines(text: str, source: str) -> Table:
 def from_records(records: Mapping[int, Mapping[str, Any]], source: str) -> Table:
     """A table from {line number: record}."""
     columns = tuple(dict.fromkeys(name for record in records.values() for name in record))
-    rows = [[_cell(record.get(name)) for name in columns] for record in records.values()]
-    return Table(columns, rows, list(records), source)
+    cells = [_cell(record.get(name)) for record in records.values() for name in columns]
+    return Table(columns, cells, list(records), source)
 
 
 def _cell(value: object) -> str:
@@ -75,18 +75,19 @@ def _from_separated(text: str, source: str, required: Sequence[str]) -> Table:
     _, header = next(numbered, (0, []))
     columns = tuple(name.strip() for name in header[: _extent(header)])
     width = len(columns)
-    rows, lines = [], []
+    cells: list[str] = []
+    lines = []
     for line, row in numbered:
-        if len(row) < width:
-            row += [""] * (width - len(row))
-        elif len(row) > width and _extent(row) > max(width, len(header)):
-            raise InputError(
-                f"{source}, line {line} has {_extent(row)} cells under {width} column names; "
-                f"put quotes around any cell that holds {separator!r}"
-            )
-        rows.append(row)
+        if len(row) != width:
+            if _extent(row) > len(header):
+                raise InputError(
+                    f"{source}, line {line} has {_extent(row)} cells under {width} column names; "
+                    f"put quotes around any cell that holds {separator!r}"
+                )
+            row = (row + [""] * width)[:width]
+        cells += row
         lines.append(line)
-    return Table(columns, rows, lines, source, separator)
+    return Table(columns, cells, lines, source, separator)
 
 
 def _rows(text: str, source: str, separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -95,7 +96,7 @@ def _rows(text: str, source: str, separator: str) -> Iterator[tuple[int, list[st
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
         for row in reader:
-            if "".join(row).strip():
+            if row and (row[0].strip() or "".join(row).strip()):
                 yield reader.line_num, row
     except csv.Error as error:
         raise InputError(

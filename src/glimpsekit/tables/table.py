@@ -3,8 +3,10 @@
 import math
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import compress, count
 
 import numpy as np
 
@@ -25,17 +27,18 @@ def column_key(name: str) -> str:
 class Table:
     """Rows under named columns. A name is matched whatever its case, and cells lose their padding.
 
+    `cells` holds the rows end to end, which is much quicker than a list for each.
     `source` and `lines` say where each row came from, for messages.
     """
 
     columns: tuple[str, ...]
-    rows: Sequence[Sequence[str]] = field(repr=False)
+    cells: Sequence[str] = field(repr=False)
     lines: Sequence[int] = field(repr=False)
     source: str = "the table"
     separator: str = ","
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.lines)
 
     def __contains__(self, column: str) -> bool:
         return bool(self._matches(column))
@@ -50,24 +53,37 @@ class Table:
 
     def text(self, column: str) -> list[str]:
         """A column's cells as text."""
-        index = self._index(column)
-        return [unescape(row[index].strip()) for row in self.rows]
+        distinct, codes = self.coded(column)
+        return [distinct[code] for code in codes.tolist()]
+
+    def coded(self, column: str) -> tuple[list[str], np.ndarray]:
+        """A column as texts in order of appearance, and each row's index among them.
+
+        Texts that differ only in their padding are listed once for each form.
+        """
+        seen: defaultdict[str, int] = defaultdict(count().__next__)
+        cells = self.cells[self._index(column) :: len(self.columns)]
+        codes = np.fromiter(map(seen.__getitem__, cells), np.intp, len(cells))
+        return [unescape(cell.strip()) for cell in seen], codes
+
+    def keep(self, rows: np.ndarray) -> "Table":
+        """The table with only the rows where `rows` is true."""
+        cells = compress(self.cells, rows.repeat(len(self.columns)).tolist())
+        return replace(self, cells=list(cells), lines=list(compress(self.lines, rows.tolist())))
 
     def numbers(self, column: str) -> np.ndarray:
         """A column as float64, NaN where a cell is empty or says that it has no value."""
-        cells = self.text(column)
-        distinct = list(dict.fromkeys(cells))
-        decimal_comma = self._has_decimal_commas(column, cells, distinct)
-        parsed = {}
+        distinct, codes = self.coded(column)
+        decimal_comma = self._has_decimal_commas(column, distinct)
+        parsed = []
         for cell in distinct:
             try:
-                parsed[cell] = _parse_number(cell, decimal_comma)
+                parsed.append(_parse_number(cell, decimal_comma))
             except ValueError:
                 raise InputError(
-                    f"{self.where(cells.index(cell))}: {self.name(column)} is {cell!r}; "
-                    "write a plain number, or leave the cell empty"
+                    f"{self._first(column, cell)}; write a plain number, or leave the cell empty"
                 ) from None
-        values = np.array([parsed[cell] for cell in cells], dtype=np.float64)
+        values = np.array(parsed, dtype=np.float64)[codes]
         self._refuse_totals(values)
         return values
 
@@ -76,6 +92,9 @@ class Table:
         names = [name for name in self.columns if name]
         cells = zip(*map(self.text, names), strict=True)
         return [dict(zip(names, row, strict=True)) for row in cells]
+
+    def _first(self, column: str, cell: str) -> str:
+        return f"{self.where(self.text(column).index(cell))}: {self.name(column)} is {cell!r}"
 
     def _matches(self, column: str) -> list[int]:
         exact = [i for i, name in enumerate(self.columns) if name == column]
@@ -93,21 +112,21 @@ class Table:
             )
         return matches[0]
 
-    def _has_decimal_commas(self, column: str, cells: list[str], distinct: list[str]) -> bool:
+    def _has_decimal_commas(self, column: str, distinct: list[str]) -> bool:
         commas = [cell for cell in distinct if "," in cell]
         if not commas:
             return False
         undecided = self.separator != ";" and all(map(_MAY_BE_THOUSANDS.fullmatch, commas))
         if undecided or any("." in cell for cell in distinct):
             raise InputError(
-                f"{self.where(cells.index(commas[0]))}: {self.name(column)} is {commas[0]!r}, "
+                f"{self._first(column, commas[0])}, "
                 "where the comma may mark decimals or thousands; "
                 "write the column with one decimal mark and no thousands separators"
             )
         return True
 
     def _refuse_totals(self, values: np.ndarray) -> None:
-        if len(values) < 3 or _TOTALS.isdisjoint(map(column_key, self.rows[-1])):
+        if len(values) < 3 or _TOTALS.isdisjoint(map(column_key, self.cells[-len(self.columns) :])):
             return
         if values[-1] and math.isclose(values[-1], np.nansum(values[:-1]), rel_tol=1e-3):
             raise InputError(f"{self.where(-1)} is a row of totals; delete that row")
