@@ -99,3 +99,12 @@ def test_bad_decoding_requests_get_one_line_and_lose_nothing(run, tmp_path, mode
         result = run("recognizer", "decode", model, *arguments)
         assert result.code == 2 and cause in result.err.splitlines()[-1]
     assert files[0].read_bytes() == before
+
+
+def test_the_shipped_detector_lets_digits_be_heard_in_noise(run, tmp_path, model, files, noise):
+    gk.mix(gk.load(files[0]), noise, snr_db=0).mixture.save(tmp_path / "noisy.wav")
+    plain, blind = (
+        run("recognizer", "decode", model, tmp_path / "noisy.wav", "--method", method, "--json")
+        for method in ("none", "detector")
+    )
+    assert json.loads(blind.out)["heard"] == TEXTS[0] != json.loads(plain.out)["heard"]

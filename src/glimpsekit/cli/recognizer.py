@@ -9,7 +9,7 @@ from glimpsekit.cli import console, options
 
 _METHODS = (
     "none (no mask), oracle (true fragments), ideal (the true mask), or blind: flat (no model), "
-    "detector, patches. A blind one may end in a grouping: :energy, :ridges, :regions or :cells."
+    "detector, patches, likelihood. A blind one may end in :energy, :regions, :ridges or :cells."
 )
 _model = click.argument("model", type=options.PATH)
 _part = click.option("--part", help="Use only this part of the folder's split, such as train.")

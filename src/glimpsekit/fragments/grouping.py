@@ -1,6 +1,6 @@
 """Blind fragments: regions that probably hold one source each, cut from a mixture and a mask.
 
-The mask is kept as each cell's prior, so a fragment's label is never taken from the mask alone.
+The mask stays on as each cell's prior. Which fragments are the target's is for the decoder to say.
 """
 
 import numpy as np
@@ -11,48 +11,56 @@ from glimpsekit.errors import InputError, check_choice
 from glimpsekit.fragments._basins import climb
 from glimpsekit.fragments.regions import Fragments
 
-GROUPINGS = ("energy", "ridges", "regions", "cells")
-PURITY = 0.9
+GROUPINGS = ("energy", "regions", "ridges", "cells")
+# The decoder multiplies the priors of a fragment's cells, though a mask errs on them together.
+# At full strength the mask would settle every label, so it is drawn this far in toward one half.
+TRUST = 0.25
+_PURITY = {"energy": 0.75, "regions": 0.85, "ridges": 0.75}
 _ENERGY_DIP_DB = 1.0
 _RIDGE_DIP = 0.05
 
 
-def group_fragments(sound: Sound, mask: Mask | None = None, *, by: str = "energy") -> Fragments:
-    """Fragments of a mono mixture. `mask` is a soft mask of it; without one, all cells are even.
+def group_fragments(sound: Sound, cells: CellMap | None = None, *, by: str = "energy") -> Fragments:
+    """Fragments of a mono mixture, for `Recognizer.decode`.
 
-    `by` is one of:
+    `cells` is a soft `Mask` of the sound, or a patch model's map of log likelihoods. Without it,
+    every cell is as likely to be the target's as not. `by` is one of:
+
         "energy": the hills of the ratemap, cut along its valleys.
+        "regions": the connected regions where the mask is above one half, and where it is not.
         "ridges": the hills of the mask.
-        "regions": the connected regions above one half, and those below.
-        "cells": no grouping; this decodes as the soft mask itself does.
+        "cells": no grouping. This decodes as the soft mask itself does.
     """
     check_choice("by", by, GROUPINGS)
-    cells = ratemap(sound)
-    if cells.db.ndim != 2:
-        sound.mono()
-    if mask is None:
-        mask = Mask(np.full(cells.db.shape, 0.5), cells.centres_hz, cells.hop_s)
-    prior = Fragments.from_mask(mask).prior
-    if prior.shape != cells.db.shape:
-        raise InputError(
-            f"the mask has shape {prior.shape} and the sound's ratemap {cells.db.shape}; "
-            "give the sound that the mask was made for"
-        )
-    if by == "energy":
-        labels = _hills(cells.db, _ENERGY_DIP_DB)
-    elif by == "ridges":
-        labels = _hills(prior, _RIDGE_DIP)
-    elif by == "regions":
-        labels = label_sides(prior > 0.5, prior <= 0.5)
+    energy = ratemap(sound)
+    sound.mono()
+    grid = energy.centres_hz, energy.hop_s
+    mask = np.full(energy.db.shape, 0.5) if cells is None else _as_mask(cells, energy.db.shape)
+    if by == "cells":
+        return Fragments.from_mask(Mask(mask, *grid))
+    if by == "regions":
+        labels = label_sides(mask > 0.5, mask <= 0.5)
     else:
-        labels = np.zeros(prior.shape, np.int32)
-    return Fragments(labels, cells.centres_hz, cells.hop_s, prior, np.array(PURITY))
+        labels = _hills(mask, _RIDGE_DIP) if by == "ridges" else _hills(energy.db, _ENERGY_DIP_DB)
+    return Fragments(labels, *grid, prior=0.5 + TRUST * (mask - 0.5), purity=_PURITY[by])
 
 
-def likelihood_mask(likelihoods: CellMap) -> Mask:
-    """A soft mask from a patch model's log likelihoods."""
-    v = likelihoods.values
-    return Mask(np.nan_to_num(0 * v + 0.5, nan=0.5), likelihoods.centres_hz, likelihoods.hop_s)
+def _as_mask(cells: CellMap, shape: tuple[int, ...]) -> np.ndarray:
+    """A mask's own values. Likelihoods have no common scale, so each is ranked in its channel."""
+    if not isinstance(cells, CellMap) or isinstance(cells, Fragments):
+        raise InputError(
+            f"the cells are of type {type(cells).__name__}; give a Mask or a map of likelihoods"
+        )
+    if cells.values.shape != shape:
+        raise InputError(
+            f"the mask has shape {cells.values.shape} and the sound's ratemap {shape}; "
+            "give the sound that it was made for"
+        )
+    if isinstance(cells, Mask):
+        return cells.values
+    known = ~np.isnan(cells.values)
+    ranks = np.argsort(np.argsort(cells.values, axis=1, kind="stable"), axis=1) + 0.5
+    return np.where(known, ranks / np.maximum(known.sum(axis=1, keepdims=True), 1), 0.5)
 
 
 def label_sides(first: np.ndarray, second: np.ndarray) -> np.ndarray:

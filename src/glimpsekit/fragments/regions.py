@@ -1,7 +1,7 @@
 """Fragments: regions of cells that each belong to one source, though not known to which."""
 
-from dataclasses import dataclass, field, replace
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,11 +17,11 @@ class Fragments(CellMap):
     a fragment, and 0 for cells in none. Fragments are renumbered from 1 in order of onset.
     `prior` is the probability that a cell is the target's; it is all that is known of a cell in no
     fragment. `purity` is the probability that a cell has the same source as its fragment.
-    Each is one number, or one for each cell.
+    Each is given as one number or one for each cell, and is held as the latter.
     """
 
-    prior: np.ndarray = field(default_factory=lambda: np.array(0.5))
-    purity: np.ndarray = field(default_factory=lambda: np.array(1.0))
+    prior: Any = 0.5
+    purity: Any = 1.0
 
     def __post_init__(self) -> None:
         super().__post_init__()

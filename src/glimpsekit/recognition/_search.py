@@ -91,11 +91,11 @@ def _observe(
     evidence: Any,
     network: Any,
     frame: int,
-    gain: float,
-    best_before: float,
+    gain: Any,
+    best_before: Any,
     beam: float,
     sums: np.ndarray,
-) -> float:
+) -> Any:
     """Add the frame's scores to what is within the beam, less `best_before`; return the best."""
     alive = evidence.alive[frame]
     cells, channels, bounds = (
@@ -142,7 +142,7 @@ def search(evidence: Any, network: Any, gain: float, beam: float) -> Any:
     sums = np.empty((network.gaussians.shape[1], widest, LANES), np.float32)
     entries, exits = network.start.copy(), np.empty(units, np.float32)
     found = np.zeros(2 * units, np.int32)
-    total, best, alive = 0.0, np.float32(0.0), 0
+    total, best, alive = np.float64(0.0), np.float32(0.0), 0
 
     for frame in range(frames):
         for labelling in range(1 << alive):
@@ -178,7 +178,7 @@ def search(evidence: Any, network: Any, gain: float, beam: float) -> Any:
 def _trace(
     evidence: Any,
     network: Any,
-    state: int,
+    state: Any,
     rows: np.ndarray,
     moved: np.ndarray,
     choices: np.ndarray,

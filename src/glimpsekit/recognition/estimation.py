@@ -11,7 +11,7 @@ FRAMES_A_COMPONENT = 8
 # A rare word's own variances are too small for its next token. Each gains this share of what a
 # typical state has.
 VARIANCE_FLOOR = 0.12
-PRIOR = 10
+PRIOR = 10  # frames' worth of pull toward the shape that a state's components share
 _QUIETER_DB = 15.0
 _QUIETEST_SHARE = 0.01
 _MOST_FRAMES = 5000
@@ -50,7 +50,7 @@ def fit_states(
         x = (frames[:: 1 + len(frames) // _MOST_FRAMES] / spread).reshape(-1, spread.size)
         used = min(components, len(x) // FRAMES_A_COMPONENT)
         if used < 2 or not np.ptp(x, axis=0).any():
-            used, fitted = 1, (1.0, x.mean(axis=0), x.var(axis=0) + VARIANCE_FLOOR)
+            used, fitted = 1, (np.ones(1), x.mean(axis=0), x.var(axis=0) + VARIANCE_FLOOR)
         else:
             mixture = gmm.fit(
                 x,
@@ -64,5 +64,5 @@ def fit_states(
             )
             fitted = (mixture.weights, mixture.means, mixture.covariances)
         weights[state, :used], means[state, :used], variances[state, :used] = fitted
-    shape = (*shape, *spread.shape)
-    return weights, means.reshape(shape) * spread, variances.reshape(shape) * spread**2
+    full = (*shape, *spread.shape)
+    return weights, means.reshape(full) * spread, variances.reshape(full) * spread**2

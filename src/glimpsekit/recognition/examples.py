@@ -17,6 +17,7 @@ Transcribed = Utterance | tuple[Sound, str | Sequence[str]]
 Spans = list[tuple[str, int, int]]
 """(word, first frame, the frame after its last) of each spoken word."""
 
+_MOST_WORDS_A_SECOND = 12
 _SPOKEN_SHARE = 0.45  # of the way from the quietest frame's mean feature to the loudest's
 
 
@@ -61,6 +62,11 @@ def read_example(source: Source, *, use_alignments: bool) -> Example:
         timed = read_alignment(sound.path) if use_alignments else None
         sound = sound.recording
     features = Features.of(sound, source.name)
+    if len(source.words) > _MOST_WORDS_A_SECOND * sound.duration_s:
+        raise InputError(
+            f"{source.name} lasts {sound.duration_s:.2f} s, too short for the {len(source.words)} "
+            "words of its transcript; correct that, or leave the file out"
+        )
     spans = _timed_spans(features, timed, source) if timed else _even_spans(features, source.words)
     # Breaths and bumps in the pauses would count as active, and lower the level by up to 3 dB.
     spoken = sound.cut(spans[0][1] * features.hop_s, spans[-1][2] * features.hop_s)
@@ -80,7 +86,7 @@ def _timed_spans(
         )
     edges = np.array([times for _, *times in timed]) / features.hop_s
     frames = np.minimum(edges.round().astype(int), features.frames).tolist()
-    return [(word, *edge) for word, edge in zip(source.words, frames, strict=True)]
+    return [(word, start, end) for word, (start, end) in zip(source.words, frames, strict=True)]
 
 
 def _even_spans(features: Features, words: tuple[str, ...]) -> Spans:

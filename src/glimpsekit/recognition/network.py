@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from glimpsekit.recognition import _scores as at
 from glimpsekit.recognition._search import NEVER
@@ -84,7 +85,7 @@ def build_network(grammar: Grammar, models: WordModels, table: np.ndarray) -> Ne
     rows = np.concatenate([models.states[word] for word in words])
     size = -(-len(rows) // LANES) * LANES
 
-    def by_state(where: np.ndarray | slice, values: object, fill: float = NEVER) -> np.ndarray:
+    def by_state(where: np.ndarray | slice, values: ArrayLike, fill: float = NEVER) -> np.ndarray:
         array = np.full(size, fill, np.float32)
         array[where] = values
         return array

@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glimpsekit.errors import InputError
 from glimpsekit.parallel import Progress, Seed, child_seeds, map_ordered
 from glimpsekit.recognition.decoding import NO_BEAM, best_path
 from glimpsekit.recognition.estimation import fit_states, pooled_spread, silence_frames
@@ -30,7 +29,6 @@ FLAT_START_ROUNDS, FLAT_START_PASSES = 2, 3
 PLAIN_PASSES = 2
 MIXTURE_PASSES = 2
 _MOST_STATES = 40
-_QUICKEST = 0.5  # frames a state. Up to 1, speech is only quick; below this it cannot be the words.
 _BATCH = 64  # examples that a worker aligns at a time
 
 
@@ -157,12 +155,7 @@ def _align(examples: Sequence[Example], *, models: WordModels) -> list[_Aligned]
         grammar = Grammar(tuple(Slot((word,)) for word in example.words))
         network = build_network(grammar, models, table)
         frames = example.features.frames
-        if _QUICKEST * network.least_frames > frames:
-            raise InputError(
-                f"{example.name} lasts {example.features.duration_s:.2f} s, too short for the "
-                f"{len(example.words)} words of its transcript; correct that, or leave the file out"
-            )
-        if network.least_frames > frames:
+        if network.least_frames > frames:  # a rare hurried token keeps its first guess
             rows = _even_rows(example.spans, lengths, frames)
             alignments.append(_Aligned(example.spans, rows))
             continue

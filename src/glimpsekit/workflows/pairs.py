@@ -100,6 +100,7 @@ def grid_pairs(
     *,
     talker: str = "s1",
     part: str = "test",
+    targets: Sequence[Utterance] | None = None,
     count: int = 100,
     keyword: str | None = KEYWORD,
     rng: Seed = 0,
@@ -108,7 +109,8 @@ def grid_pairs(
 
     `corpus_dir` holds a folder for each talker (`s1`, `s2`, ...). A `lombard_grid` folder beside
     it adds maskers. Grid talkers 10 to 12 and Lombard talkers 39 and 40 mask the test part alone.
-    A kind of masker for which no talker is there is left out.
+    A kind of masker for which no talker is there is left out. `targets` are the part's sentences,
+    for a corpus that has no table of its split.
     """
     check_choice("part", part, ("train", "development", "test"))
     root = Path(corpus_dir).resolve()
@@ -120,7 +122,7 @@ def grid_pairs(
         talkers[folder] = (n not in _LOMBARD_MALE, n in _LOMBARD_HELD_OUT)
     target_is_female, _ = talkers.pop(root / talker)
 
-    targets = corpus.read(root / talker, part=part)
+    targets = corpus.read(root / talker, part=part) if targets is None else targets
     maskers: dict[str, list[Utterance]] = {KINDS[0]: list(targets), KINDS[1]: [], KINDS[2]: []}
     for folder, (female, held_out) in talkers.items():
         if held_out == (part == "test") and folder.is_dir():

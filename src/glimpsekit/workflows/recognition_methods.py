@@ -2,31 +2,34 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import glimpsekit as gk
 from glimpsekit.audio import Sound
-from glimpsekit.auditory import Mask
+from glimpsekit.auditory import CellMap
 from glimpsekit.errors import InputError
-from glimpsekit.fragments import GROUPINGS, Fragments, group_fragments, likelihood_mask
+from glimpsekit.fragments import GROUPINGS, Fragments, group_fragments
 from glimpsekit.scenes import Scene
 from glimpsekit.storage import PathLike, fingerprint
 
 KNOWING = ("oracle", "ideal")
 """Methods that need the target and the masker apart."""
-BLIND = ("flat", "patches", "detector")
-"""Methods that have the mixture alone. Each takes a grouping, as in "detector:cells"."""
+BLIND = {"flat": "energy", "likelihood": "energy", "patches": "energy", "detector": "regions"}
+"""Methods that have the mixture alone, and each one's grouping unless told ("detector:cells")."""
 
 
 @dataclass(frozen=True)
 class Methods:
     """Method `names`, and the model files that they draw on.
 
-    none: no mask. ideal: the true mask. oracle: true fragments, unlabelled. flat: blind, with no
-    model of speech. patches: blind, from `patch_model`. detector: blind, from `detector` or the
-    shipped one. Models go by path, so that a cluster's worker reads each once.
+    none: no mask. ideal: the true mask. oracle: true fragments, unlabelled. flat: blind, with every
+    cell at one half. likelihood, patches: blind, from the log likelihoods or the probabilities of
+    `patch_model`. detector: blind, from `detector` or the shipped one. Models go by path, so that
+    a cluster's worker reads each once.
     """
 
     names: tuple[str, ...]
@@ -38,12 +41,10 @@ class Methods:
         for name in self.names or ("",):
             if name not in ("none", *KNOWING, *BLIND, *grouped):
                 raise InputError(
-                    f"the method is {name!r}; choose from none, {', '.join(KNOWING + BLIND)}, "
-                    f"the last three with any of :{', :'.join(GROUPINGS)}"
+                    f"the method is {name!r}; choose from none, {', '.join([*KNOWING, *BLIND])}; "
+                    f"the last four may end in :{', :'.join(GROUPINGS)}"
                 )
-        if "patches" in self._sources and self.patch_model is None:
-            raise InputError("the method 'patches' needs a patch model; give --patch-model")
-        for source in self._sources & {"patches", "detector"}:
+        for source in self._sources & {"likelihood", "patches", "detector"}:
             self._model(source)
 
     @property
@@ -62,7 +63,7 @@ class Methods:
             if source == "none":
                 found.append(None)
             elif source in BLIND:
-                found.append(group_fragments(sound, masks[source], by=grouping or GROUPINGS[0]))
+                found.append(group_fragments(sound, masks[source], by=grouping or BLIND[source]))
             elif not isinstance(heard, Scene):
                 raise InputError(f"the method {name!r} needs the masker apart; give --noise")
             elif source == "oracle":
@@ -75,21 +76,30 @@ class Methods:
     def _sources(self) -> set[str]:
         return {name.partition(":")[0] for name in self.names}
 
-    def _mask(self, source: str, sound: Sound) -> Mask | None:
-        if source == "patches":
-            return likelihood_mask(self._model(source).log_likelihood(sound))
-        return self._model(source).detect(sound) if source == "detector" else None
+    def _mask(self, source: str, sound: Sound) -> CellMap | None:
+        if source == "flat":
+            return None
+        model = self._model(source)
+        if source == "detector":
+            return model.detect(sound)
+        if source == "likelihood" or model.mixed is None:
+            return model.log_likelihood(sound)
+        # A whole patch is clean far less often than one of its cells is the target's.
+        clean = model.probability(sound, spread=True)
+        return replace(clean, values=np.sqrt(clean.values))
 
     def _model(self, source: str) -> Any:
-        if source == "patches" and self.patch_model is not None:
-            return _loaded(gk.PatchModel.load, Path(self.patch_model))
-        if self.detector is None:
-            return gk.Detector.shipped()
-        return _loaded(gk.Detector.load, Path(self.detector))
+        if source == "detector":
+            return (
+                _loaded(gk.Detector.load, self.detector) if self.detector else gk.Detector.shipped()
+            )
+        if self.patch_model is None:
+            raise InputError(f"the method {source!r} needs a patch model; give --patch-model")
+        return _loaded(gk.PatchModel.load, self.patch_model)
 
 
-def _loaded(load: Callable[[Path], Any], path: Path) -> Any:
-    return _load_once(load, path, fingerprint(path))
+def _loaded(load: Callable[[Path], Any], path: PathLike) -> Any:
+    return _load_once(load, Path(path), fingerprint(Path(path)))
 
 
 @functools.lru_cache(maxsize=2)
