@@ -2,15 +2,8 @@
 
 import numpy as np
 
+from glimpsekit.auditory._regions import _root
 from glimpsekit.jit import kernel
-
-
-@kernel
-def _peak(above: np.ndarray, cell: int) -> int:
-    while above[cell] != cell:
-        above[cell] = above[above[cell]]
-        cell = above[cell]
-    return cell
 
 
 @kernel
@@ -34,11 +27,11 @@ def climb(heights: np.ndarray, order: np.ndarray, frames: int, least_dip: float)
         above[cell] = steepest
         for other in around:
             if other >= 0 and above[other] >= 0:
-                low, high = _peak(above, other), _peak(above, cell)
+                low, high = _root(above, other), _root(above, cell)
                 if heights[low] > heights[high]:
                     low, high = high, low
                 if heights[low] - heights[cell] < least_dip:
                     above[low] = high
     for cell in range(len(above)):
-        above[cell] = _peak(above, cell)
+        above[cell] = _root(above, cell)
     return above
