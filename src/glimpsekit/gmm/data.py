@@ -1,4 +1,4 @@
-"""Observations as the engine sees them: checked, centred, rotated, in float32, a chunk at a time."""
+"""Observations as the engine sees them: checked, centred, rotated, in float32 and in chunks."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -43,7 +43,7 @@ class Frame:
 
     @classmethod
     def principal(cls, centre: np.ndarray, covariance: np.ndarray) -> "Frame":
-        """Principal axes, widest first, or the given ones if `covariance` is a vector of variances."""
+        """Principal axes, widest first, or the features' own if `covariance` is a vector."""
         if covariance.ndim == 1:
             return cls(centre, None, np.sqrt(covariance))
         variances, axes = np.linalg.eigh(covariance)

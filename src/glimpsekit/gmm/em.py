@@ -183,7 +183,7 @@ class _Run:
             gain = math.inf  # Splitting a component costs likelihood at first.
         searched = not self._shortlists
         if gain < 0:
-            # The prior and the dropped pairs make this not quite EM, so it can step back at the end.
+            # The prior and the dropped pairs make this not quite EM, so a late step can lose.
             self.weights, self.gaussians = self._previous
             self.converged, self._shortlists = True, []
             return

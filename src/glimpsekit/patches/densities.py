@@ -39,8 +39,8 @@ class ChannelFit:
             starts = starts[self.wanted[starts + self.patch.frames // 2]]
         if len(starts) < max(2, self.options["components"]):
             raise InputError(
-                f"the speech gives {len(starts)} patches of {self.patch.frames} frames, too few for "
-                f"{self.options['components']} components; give more speech or fewer components"
+                f"the speech gives {len(starts)} patches of {self.patch.frames} frames, too few "
+                f"for {self.options['components']} components; give more speech, or ask for fewer"
             )
         return starts
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from glimpsekit.errors import UndefinedError, check_choice
+from glimpsekit.errors import UndefinedError, check_choice, check_number
 from glimpsekit.parallel import Progress
 from glimpsekit.patches.checkpoints import Runner
 from glimpsekit.patches.densities import level_map
@@ -116,6 +116,18 @@ class Evaluation:
         inside = self.classes != PatchClass.OUTSIDE
         return self.local_snr_db[inside], self.scores["log_likelihood"][inside]
 
+    def by_local_snr(self, step_db: float = 2.0) -> list[dict[str, Any]]:
+        """A row for each step of local SNR, with the quartiles of its patches' log likelihoods."""
+        snr_db, likelihoods = self.against_local_snr()
+        steps = np.round(snr_db / check_number("step_db", step_db, low=0.1))
+        names = ("lower_quartile", "median", "upper_quartile")
+        return [
+            {"local_snr_db": float(step * step_db) + 0.0, "patches": len(values)}
+            | dict(zip(names, np.quantile(values, [0.25, 0.5, 0.75]).tolist(), strict=True))
+            for step in np.unique(steps)
+            for values in [likelihoods[steps == step]]
+        ]
+
     def reliability(self) -> list[dict[str, Any]]:
         """For each tenth of the probability scale, how many of its patches were clean target."""
         check_choice("score", "probability", self.scores)
@@ -146,7 +158,7 @@ def evaluate(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Evaluation:
-    """Score the scenes' mixtures, which are all that the model sees, and set the truth beside them."""
+    """Score the scenes' mixtures, which are all that the model sees, beside the truth."""
     runner = Runner(executor, progress)
     truth = label_scenes(scene_list(scenes), list(model.densities), runner)
     scores = model.score_tape(truth.tape, runner)

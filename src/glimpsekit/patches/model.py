@@ -122,7 +122,7 @@ class PatchModel:
     def score(
         self, sound: Sound, *, executor: Executor | None = None, progress: Progress | None = None
     ) -> dict[str, CellMap]:
-        """Every map that the model gives: "log_likelihood", and "ratio" and "probability" if any."""
+        """The map "log_likelihood" and, given a model of mixtures, "ratio" and "probability"."""
         maps = self._maps(sound, Runner(executor, progress), mixed=True)
         if cells := maps.get("probability"):
             maps["probability"] = Mask(np.nan_to_num(cells.values), cells.centres_hz, cells.hop_s)

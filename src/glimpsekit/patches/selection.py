@@ -45,6 +45,10 @@ class ComponentChoice:
             for count, folds in zip(selection.counts, selection.log_likelihoods, strict=True)
         ]
 
+    def best_records(self) -> list[dict[str, Any]]:
+        """A row for each channel, with its best count."""
+        return [row for row in self.records() if row.pop("best")]
+
 
 @dataclass(frozen=True, eq=False)
 class _Validation:

@@ -48,7 +48,7 @@ def covered(centre: int, extent: int) -> slice:
 
 
 def running_sums(values: np.ndarray) -> np.ndarray:
-    """Sums of all cells below and before each corner: a summed-area table over the last two axes."""
+    """A summed-area table over the last two axes: all cells below and before each corner."""
     sums = np.zeros((*values.shape[:-2], values.shape[-2] + 1, values.shape[-1] + 1))
     np.cumsum(values, axis=-1, dtype=float, out=sums[..., 1:, 1:])
     return np.cumsum(sums, axis=-2, out=sums)

@@ -15,6 +15,7 @@ from glimpsekit.patches.dominance import CLEAN_ABOVE, TOLERANCE_DB, Sources, exc
 from glimpsekit.patches.scenes import GROUPS
 from glimpsekit.patches.shapes import CHANNELS, centres, running_sums
 from glimpsekit.scenes import Scene
+from glimpsekit.stats import Interval, bootstrap_interval
 
 SIZES = range(2, 17)
 TOLERANCES_DB = np.arange(1, 121) / 10
@@ -82,6 +83,31 @@ class SizeSurvey:
             for channels in SIZES
             for frames in SIZES
         ]
+
+    def channel_records(self) -> list[dict[str, Any]]:
+        """A row for each size at each channel where it fits."""
+        return [
+            {"channel": centre, **size, "clean_share": float(share)}
+            for size in self.records()
+            for centre, share in enumerate(self.share_by_channel(size["channels"], size["frames"]))
+            if not np.isnan(share)
+        ]
+
+    def tolerance_records(self) -> list[dict[str, Any]]:
+        """A row for each tolerance."""
+        pairs = zip(TOLERANCES_DB.tolist(), self.unique_shares.tolist(), strict=True)
+        return [{"tolerance_db": tolerance, "unique_share": share} for tolerance, share in pairs]
+
+    def interval(self, statistic: Callable[["SizeSurvey"], float]) -> Interval:
+        """A statistic of the survey, with a 95% interval from resampling its groups of scenes."""
+        counts = self.clean, self.patches, self.unique, self.cells
+
+        def of_groups(groups: np.ndarray) -> float:
+            times = np.bincount(groups, minlength=len(self.cells))
+            clean, patches, unique, cells = (np.tensordot(times, c, 1)[None] for c in counts)
+            return statistic(SizeSurvey(clean, patches, unique, cells, self.centres_hz))
+
+        return bootstrap_interval(np.arange(len(self.cells)), of_groups, resamples=400)
 
     def shape_records(self, share: float = SHAPE_SHARE) -> list[dict[str, Any]]:
         """A row for each channel: its shape from `shapes`, and how often that is clean there."""
