@@ -3,8 +3,8 @@
     python scripts/train_detector.py DATA WORK
 
 DATA is the folder of real recordings that the tests use. WORK receives Debian's speech packages,
-a folder of speech for each talker, the checkpoint and the finished detector. Run it again to resume.
-The model card, docs/model-card.md, credits each source.
+a folder of speech for each talker, the checkpoint and the finished detector. Run it again to
+resume. The model card, docs/model-card.md, credits each source.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import soundfile
 
 from glimpsekit import corpus
 from glimpsekit.audio import Sound, load, rms_db, trim_silence
@@ -21,7 +22,7 @@ from glimpsekit.cli.console import progress_display
 from glimpsekit.workflows.detector_training import train_detector
 
 WEIGHTS = Path(__file__).parents[1] / "src" / "glimpsekit" / "detection" / "weights.npz"
-STEPS = 9000
+STEPS = 7000
 SEED = 0
 RATE_HZ = 16000
 SECONDS_A_TALKER = 1500
@@ -93,7 +94,9 @@ def gather(work: Path) -> Path:
     if not speech.exists():
         for name, files in debian_talkers(unpack_debian(work / "deb")):
             if name not in DEVELOPMENT:
-                sounds = (load(file).audio_channel(0) for file in files)
+                sounds = (
+                    load(file).audio_channel(0) for file in files if soundfile.info(file).frames
+                )
                 write_talker(partial / name, filter(is_clean, sounds))
         partial.rename(speech)
     return speech

@@ -108,8 +108,8 @@ def detect(
     """For each ratemap cell, the probability that speech exceeds the noise there by 3 dB.
 
     The mask is laid out as `glimpses` is, with a layer for each audio channel if there are several.
-    Its `.proportion` is the blind glimpse proportion. `detector` is a `Detector` or the path of one;
-    the shipped one takes the most prominent voice for the speech. The gain changes nothing.
+    Its `.proportion` is the blind glimpse proportion. The gain changes nothing. `detector` is a
+    `Detector` or the path of one; the shipped one takes the most prominent voice for the speech.
     """
     return chosen(detector).detect(noisy, progress=progress)
 

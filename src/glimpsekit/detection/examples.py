@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,8 @@ from glimpsekit.detection.voices import Voices, colour_db, line_db, played_at, r
 GROUP = 24
 _SOURCES = 6
 _SILENT_DB = -150.0
+# Experimenters often make a masker of the target's own speech, so that the spectra match.
+_MATCHED = {"steady": 0.35, "modulated": 0.3, "babble": 0.06, "crowd": 0.1, "own voice": 1.0}
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,9 @@ class Mixer:
         """
         rng = np.random.default_rng(seed)
         kind = str(rng.choice(list(self.recipe.kinds), p=list(self.recipe.kinds.values())))
-        sources = self._transmit(self._sources(kind, frames * HOP, rng), kind, rng)
+        matched = rng.random() < _MATCHED.get(kind, 0)
+        sources = self._sources(kind, matched, frames * HOP, rng)
+        sources = self._transmit(sources, kind, matched, rng)
         levels_db = [ratemap(Sound(source, MODEL_RATE_HZ)).db.T.copy() for source in sources]
         examples = []
         for turn, target in itertools.product(range(GROUP // _SOURCES), range(_SOURCES)):
@@ -80,16 +84,23 @@ class Mixer:
             examples.append(Example(features, local_snr_db))
         return examples
 
-    def _sources(self, kind: str, length: int, rng: np.random.Generator) -> np.ndarray:
-        """Rows of targets, then as many rows of maskers, each at a speed of its own."""
-        speeds = np.exp(rng.triangular(-0.25, 0, 0.25, 2 * _SOURCES) * self._varieties(kind))
+    def _sources(
+        self, kind: str, matched: bool, length: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Rows of targets, then as many rows of maskers, at varied speeds."""
+        speeds = np.exp(rng.triangular(-0.25, 0, 0.25, 2 * _SOURCES) * self._varieties())
         talkers = [self.targets.talker(rng) for _ in range(_SOURCES)]
-        if kind == "own voice":
-            talkers = talkers[:1] * (2 * _SOURCES)
-        elif kind == "other voice":
-            talkers += [self.maskers.voices.talker(rng) for _ in range(_SOURCES)]
+        maskers = self.maskers
+        if matched:
+            speeds[:] = speeds[0]
+            talkers = talkers[:1] * _SOURCES
+            if kind in ("steady", "modulated") and rng.random() < 0.4:  # of one utterance alone
+                talkers = [[talkers[0][rng.integers(len(talkers[0]))]]] * _SOURCES
+            maskers = replace(maskers, voices=Voices(talkers[:1], np.ones(1)))
+        if kind.endswith("voice"):
+            talkers += [maskers.voices.talker(rng) for _ in range(_SOURCES)]
         else:
-            noise = self.maskers.make(kind, rng)
+            noise = maskers.make(kind, rng)
         rows = []
         for row, speed in enumerate(speeds):
             needed = math.ceil(length * speed) + 8
@@ -100,11 +111,12 @@ class Mixer:
             rows.append(played_at(samples, speed, length))
         return np.stack(rows)
 
-    def _varieties(self, kind: str) -> np.ndarray:
-        variety = self.recipe.variety
-        return np.repeat([variety, variety if kind == "own voice" else 1], _SOURCES)
+    def _varieties(self) -> np.ndarray:
+        return np.repeat([self.recipe.variety, 1], _SOURCES)
 
-    def _transmit(self, sources: np.ndarray, kind: str, rng: np.random.Generator) -> np.ndarray:
+    def _transmit(
+        self, sources: np.ndarray, kind: str, matched: bool, rng: np.random.Generator
+    ) -> np.ndarray:
         """Pass each source through a room and a microphone, and all through one line.
 
         Each comes out at unit level while it is active.
@@ -113,8 +125,10 @@ class Mixer:
         active = np.maximum(np.count_nonzero(sources, axis=1) / length, 0.1)
         frequencies_hz = np.fft.rfftfreq(length, 1 / MODEL_RATE_HZ)
         rates = erb_rate(frequencies_hz)
-        depths_db = self._varieties(kind) * rng.uniform(0, 4.5, len(sources))
+        depths_db = self._varieties() * rng.uniform(0, 4.5, len(sources))
         gains_db = np.stack([colour_db(rates, depth, rng) for depth in depths_db])
+        if matched:
+            gains_db[:] = gains_db[0]
         gains_db += line_db(frequencies_hz, rng, narrow=rng.random() < 0.1 * variety)
         if rng.random() < 0.3 * variety:
             gains_db[rng.integers(len(sources))] += line_db(frequencies_hz, rng, narrow=True)

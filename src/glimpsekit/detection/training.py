@@ -56,8 +56,8 @@ def train(
     steps = check_count("steps", steps, high=10**7)
     first_seed, *seeds = child_seeds(rng, 1 + -(-steps // _ROUND))
     targets = Voices.of(speech)
-    maskers = Maskers(Voices.of(rivals) if len(rivals) else targets, [prepared(n) for n in noises])
-    mixer = Mixer(targets, maskers, ONE_TALKER if len(rivals) else ANY_TALKER)
+    maskers = Maskers(Voices.of(rivals) if rivals else targets, [prepared(n) for n in noises])
+    mixer = Mixer(targets, maskers, ONE_TALKER if rivals else ANY_TALKER)
     weights = start.weights if start else initial_weights(np.random.default_rng(first_seed))
     peak_rate = _ADAPTING_RATE if start else _PEAK_RATE
 

@@ -33,6 +33,11 @@ class Voices:
         Shares grow only with the root of a talker's first 200 s, so that large corpora do not
         crowd out the other voices, and favour sentences over single words.
         """
+        if isinstance(talkers, Sound) or any(isinstance(sounds, Sound) for sounds in talkers):
+            raise InputError(
+                "the speech is not grouped by talker; give a list of sounds for each talker, "
+                "as in [[first, second]]"
+            )
         ready = [[prepared(sound) for sound in sounds] for sounds in talkers if len(sounds)]
         if not ready:
             raise InputError("there is no speech to train on; give at least one recording")

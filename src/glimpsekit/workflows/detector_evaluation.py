@@ -73,7 +73,8 @@ def evaluate_detector(
     """Mix each clean utterance with each noise at each SNR, and score the blind answers.
 
     A noise's `auc` pools the cells of all its mixtures. `energy_auc` scores a cell by its level re
-    the mixture's, and `patch_auc` by the likelihood of its patch, where the patch fits.
+    the mixture's, and `patch_auc` by its patch's likelihood ratio (or, for a model with none, its
+    likelihood), where the patch fits.
     `calibration_error` is the mean gap between probability and share of glimpses, over ten bins.
     `gp_r` and `gp_error` compare blind and true proportions, file by file. ESTOI is given for the
     mixture, for `enhance_single`, and for each of the further `enhancers`.
@@ -83,9 +84,8 @@ def evaluate_detector(
         if not len(given):
             raise InputError(f"no {name} was given; an evaluation needs at least one")
     detector = chosen(detector)
-    enhancers = {"enhanced": functools.partial(enhance_single, detector=detector)} | {
-        **(enhancers or {})
-    }
+    ours = functools.partial(enhance_single, detector=detector)
+    enhancers = {"enhanced": ours, **(enhancers or {})}
     cells = max(1, _CELLS_A_NOISE // (len(speech) * len(snrs_db)))
     job = _Job(noises, snrs_db, detector, patch_model, enhancers, cells)
     items = list(zip(speech, child_seeds(rng, len(speech)), strict=True))
@@ -132,7 +132,8 @@ class _Job:
         maps = {"truth": truth.values, "auc": blind.values}
         maps["energy_auc"] = ratemap(noisy).db - rms_db(noisy)
         if self.patch_model:
-            maps["patch_auc"] = self.patch_model.log_likelihood(noisy).values
+            scores = self.patch_model.score(noisy)
+            maps["patch_auc"] = scores.get("ratio", scores["log_likelihood"]).values
         sample = rng.choice(truth.values.size, min(self.cells, truth.values.size), replace=False)
         return _Trial(record, {name: values.ravel()[sample] for name, values in maps.items()})
 
