@@ -4,6 +4,9 @@ from pathlib import Path
 
 import pytest
 
+import glimpsekit as gk
+from glimpsekit.corpus.transcripts import DIGITS
+
 STORED = Path(__file__).parents[1] / "stored" / "listening_v1.sqlite"
 
 
@@ -23,6 +26,27 @@ def test_from_a_starter_to_a_report(run, folder):
     for text in ("4 simulated listeners", "reception thresholds", "predicts best", "Confusions"):
         assert text in report
     assert "simulated listeners: 4" in run("listen", "analyze", "t.csv").out
+
+
+@pytest.mark.parametrize(
+    ("command", "kind", "x", "conditions"),
+    [
+        (("mix", "--noise", "noise.wav", "--snr=-12,-6,0"), "consonants", "snr_db", 3),
+        (("mix", "--noise", "noise.wav", "--snr=-12,-6,0"), "ladder", "kurtosis", 4),
+        (("ladder", "--noise", "noise.wav", "--targets", "0.3,0.6,999"), "ladder", "kurtosis", 3),
+    ],
+)
+def test_manifests_of_mix_and_ladder_are_taken_as_they_are(
+    run, noise, command, kind, x, conditions
+):
+    noise.save("noise.wav")
+    run(*command, gk.corpus.shipped("digits"), "--out", "made")
+    run("listen", "init", kind, "--manifest", "made/manifest.csv", "--out", "tests/t.toml")
+    assert run("listen", "simulate", "tests/t.toml", "--listeners", 2, "--out", "t.csv").code == 0
+    summary = json.loads(run("listen", "analyze", "t.csv", "--json").out)
+    assert (summary["x"], len(summary["scores"])) == (x, conditions)
+    assert set(summary["confusions"][0]["labels"]) == set(DIGITS)
+    assert ("noise" in gk.tables.read_table("t.csv").text("masker")) == (command[0] == "mix")
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,14 @@ def test_the_pass_mark_is_97_percent(study_of, errors, end):
     assert seen[-1].phase == end
 
 
+def test_a_ladder_of_finished_mixtures_is_never_taken_for_clean_speech(
+    study_of, prepared, manifest
+):
+    manifest.write_text(manifest.read_text().replace(",extra", ",target_kurtosis"))
+    with pytest.raises(InputError, match="no clean speech"):
+        study_of(preset="li-lutman", stimuli=prepared)
+
+
 def test_swapped_ears_end_the_test_after_three_tries(study_of):
     seen = steps(study_of(procedure={"ear_check": True}), wrong=lambda s: s.step.kind == "ears")
     assert [step.kind for step in seen].count("ears") == 12

@@ -101,6 +101,12 @@ def test_figures_5_and_6_show_the_scores_and_the_curve():
     assert np.interp(50, y, x) == pytest.approx(0.99, abs=0.005)
 
 
+def test_conditions_that_each_span_the_snrs_do_not_hide_the_curves_points():
+    analysis = analyze([row | {"condition": name} for row in ROWS for name in ("babble", "steady")])
+    assert analysis.scores.conditions == ("babble", "steady")
+    assert curve_figure(analysis).axes[0].get_lines()[0].get_xdata().tolist() == list(SCORES)
+
+
 def test_labels_stay_text_in_the_report():
     label = r"<b>$\bad$</b>"
     rows = [row | {"condition": f"{label}{row['snr_db']}", "listener": label} for row in ROWS]

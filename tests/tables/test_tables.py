@@ -50,6 +50,12 @@ def test_one_column_is_not_split_at_a_semicolon(table_of):
     assert table_of("file\na;b.wav\nc.wav\nd.wav\n").text("file") == ["a;b.wav", "c.wav", "d.wav"]
 
 
+def test_spellings_of_one_label_are_one_group(table_of, caplog):
+    table = table_of("who,x\nZo\u00eb,1\nzoe\u0308 ,2\nZoe,3\nZO\u00cb.,4\n")
+    assert table.labels("who").tolist() == ["Zo\u00eb", "Zo\u00eb", "Zoe", "Zo\u00eb"]
+    assert "'ZO\u00cb.' as 'Zo\u00eb'" in caplog.text
+
+
 def test_missing_numbers_are_nan(table_of):
     assert np.isnan(table_of("a,b\n1,\n2,NA\n3,n/a\n").numbers("b")).all()
 

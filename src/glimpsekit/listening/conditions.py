@@ -4,7 +4,7 @@ import logging
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from glimpsekit import corpus
 from glimpsekit.corpus import Utterance
@@ -45,7 +45,7 @@ def locate(name: str, folder: Path) -> Path:
 def masker_names(settings: Settings) -> dict[str, str]:
     """Each masker's short name, and its `noise` setting."""
     noises = settings.stimuli.noise or (SPEECH_SHAPED,)
-    stems = [Path(noise.replace("\\", "/")).stem for noise in noises]
+    stems = [_stem(noise) for noise in noises]
     return dict(zip(stems if len(set(stems)) == len(stems) else noises, noises, strict=True))
 
 
@@ -75,6 +75,10 @@ def list_conditions(settings: Settings, folder: Path) -> tuple[list[Entry], list
     return entries, conditions
 
 
+def _stem(path: str) -> str:
+    return PureWindowsPath(path).stem  # which takes either kind of slash
+
+
 def _needs_clean(settings: Settings) -> bool:
     return bool(settings.stimuli.clean or settings.procedure.pretest_trials)
 
@@ -87,12 +91,20 @@ def _transcript(settings: Settings, source: Path, known: str) -> str:
 def _from_manifest(settings: Settings, path: Path) -> tuple[list[Entry], list[Condition]]:
     table = read_table(path, required=("file", "condition"))
     measures = {name: table.numbers(name).tolist() for name in MEASURES if name in table}
-    columns = [_text(table, name) for name in ("file", "condition", "source", "answer", "error")]
+    names = [
+        CLEAN if name.lower() == CLEAN else name for name in table.labels("condition").tolist()
+    ]
+    columns = [
+        names,
+        *(_text(table, name) for name in ("file", "source", "answer", "noise", "error")),
+    ]
     picked, is_ladder = settings.stimuli.audio_channel, "target_kurtosis" in table
     entries: dict[str, Entry] = {}
     sources: dict[str, Entry] = {}
     tokens: dict[str, dict[str, str]] = {}
-    for row, (file, condition, source, answer, error) in enumerate(zip(*columns, strict=True)):
+    for row, (condition, file, source, answer, noise, error) in enumerate(
+        zip(*columns, strict=True)
+    ):
         if error:
             continue
         if not file or not condition:
@@ -103,7 +115,15 @@ def _from_manifest(settings: Settings, path: Path) -> tuple[list[Entry], list[Co
         transcript = _transcript(settings, origin, answer or " ".join(Utterance(origin).words))
         known = {name: v[row] for name, v in measures.items() if math.isfinite(v[row])}
         played = Utterance(locate(file, path.parent))
-        entries[file] = Entry(file, played, transcript, picked, prepared=True, measures=known)
+        entries[file] = Entry(
+            file,
+            played,
+            transcript,
+            picked,
+            prepared=True,
+            measures=known,
+            masker=_stem(noise) or None,
+        )
         items = tokens.setdefault(condition, {})
         # A source may have several files in a condition, such as one for each stretch of noise.
         items[source if source and source not in items else file] = file

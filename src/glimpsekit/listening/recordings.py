@@ -24,6 +24,7 @@ class Entry:
     audio_channel: int | None  # the one to play, if the file has several
     prepared: bool = False
     measures: Mapping[str, float] = field(default_factory=dict)
+    masker: str | None = None  # the noise that a prepared file was made with
 
     def read(self) -> Sound:
         sound = self.utterance.recording if self.prepared else self.utterance.sound

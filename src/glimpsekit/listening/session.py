@@ -47,7 +47,7 @@ class Session:
     def facts(self) -> Record:
         """The recipe, level and measures of this trial."""
         if self.step.recipe and not self._measured:
-            return self._study.stimuli.known_measures(self.step.recipe)
+            return self._study.stimuli.known_facts(self.step.recipe)
         if self._facts is None:
             self.sound()
         return self._facts or {}
@@ -64,14 +64,13 @@ class Session:
         """What is to be stored for this step: for a trial, its row in the export."""
         step, study = self.step, self._study
         if step.kind != "trial":
-            return {"answer": " ".join(step.answer)}
+            return self._identity()
         correct, total = study.task.score(step.answer, response)
         record = {
             "listener": self._code,
             "simulated": int(self._simulated),
             "step": self.index,
             "phase": step.phase,
-            "condition": step.condition,
             **self._identity(),
             "response": " ".join(response),
             "correct": correct,
@@ -104,6 +103,7 @@ class Session:
         self.advance(response)
 
     def _identity(self) -> Record:
-        recipe = self.step.recipe
-        played = {"masker": recipe.masker, "stimulus": " + ".join(recipe.tokens)} if recipe else {}
-        return played | {"answer": " ".join(self.step.answer)}
+        identity: Record = {"answer": " ".join(self.step.answer)}
+        if recipe := self.step.recipe:
+            identity |= {"condition": self.step.condition, "stimulus": " + ".join(recipe.tokens)}
+        return identity

@@ -83,15 +83,16 @@ class Stimuli:
             if sound.length < self.length:
                 _log.info("The noise %s is shorter than a trial, so it is looped.", name)
 
-    def known_measures(self, recipe: Recipe) -> dict[str, Any]:
-        """A trial's measures as far as its recipe or its manifest gives them; the rest are None."""
-        listed = self._tokens[recipe.tokens[0]].entry.measures
-        return dict.fromkeys(MEASURES) | {"snr_db": recipe.snr_db} | dict(listed)
+    def known_facts(self, recipe: Recipe) -> dict[str, Any]:
+        """A trial's masker and measures as its recipe or manifest gives them; the rest are None."""
+        entry = self._tokens[recipe.tokens[0]].entry
+        facts = {"masker": recipe.masker or entry.masker, "snr_db": recipe.snr_db}
+        return {**dict.fromkeys(MEASURES), **facts, **entry.measures}
 
     def trial(self, recipe: Recipe, *, measured: bool = True) -> Stimulus:
         """Make a trial. Its measures cover the speech's span, not the masker's lead and tail."""
         speech = self._speech(recipe)
-        record = self.known_measures(recipe)
+        record = self.known_facts(recipe)
         sound, heard, offset_s = speech, speech, None
         if recipe.masker is not None:
             sound, scene, offset_s = self._mixed(speech, self._maskers[recipe.masker], recipe.seed)

@@ -86,7 +86,7 @@ def read_trials(
         notes += _chance_hint(presented, responses)
     tracked = ours and "run" in table and any(table.text("run"))
     srt_db = table.numbers("srt_db") if tracked else None
-    if srt_db is not None and (failed := np.isnan(srt_db)[_labels(table, "track_end") != ""].sum()):
+    if srt_db is not None and (failed := np.isnan(srt_db)[table.labels("track_end") != ""].sum()):
         notes.append(f"{failed} tracks ended without a threshold: see the column track_end.")
     condition = _column(table, "condition", condition)
     return Trials(
@@ -95,8 +95,8 @@ def read_trials(
         x_name=x,
         predictors=_predictors(table, x),
         listeners=_listeners(table, listener),
-        conditions=_labels(table, condition) if condition else None,
-        groups=_labels(table, by) if by else None,
+        conditions=table.labels(condition) if condition else None,
+        groups=table.labels(by) if by else None,
         presented=presented,
         responses=responses,
         srt_db=srt_db,
@@ -119,13 +119,8 @@ def _required(table: Table, role: str, given: str | None) -> str:
     raise InputError(f"say which column of {table.source} is --{role}; it has {names}")
 
 
-def _labels(table: Table, column: str) -> np.ndarray:
-    distinct, codes = table.coded(column)
-    return np.array(distinct, dtype=str)[codes]
-
-
 def _listeners(table: Table, column: str | None) -> np.ndarray:
-    labels = _labels(table, column) if column else np.full(len(table), "all")
+    labels = table.labels(column) if column else np.full(len(table), "all")
     if len(empty := np.flatnonzero(labels == "")):
         raise InputError(f"{table.where(empty[0])} has no {column}; fill it in on every row")
     return labels

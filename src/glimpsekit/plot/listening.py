@@ -7,7 +7,6 @@ from matplotlib.figure import Figure
 from glimpsekit.plot.style import COLOURS, new_figure, plain
 from glimpsekit.stats.analysis import Analysis
 from glimpsekit.stats.confusions import Confusions
-from glimpsekit.stats.trials import score_trials
 
 _LABELS = {"snr_db": "SNR (dB)", "snr": "SNR", "kurtosis": "Kurtosis", "gp": "Glimpse proportion"}
 _FAINT = "#b8c2cc"
@@ -17,7 +16,7 @@ _MOST_LISTENER_CURVES = 60
 def scores_figure(analysis: Analysis) -> Figure:
     """Figure 5: the listeners' scores in each condition, as boxes. Kurtosis goes on a log axis."""
     trials = analysis.trials
-    scores = analysis.scores if analysis.srts_db is None else score_trials(trials, by_level=True)
+    scores = analysis.scores if analysis.srts_db is None else analysis.levels
     figure, ((ax,),) = new_figure(width=7.5, height=4.2)
     x = scores.condition_means(trials.x)
     # Boxes sit at their mean x only where that keeps them apart.
@@ -60,7 +59,7 @@ def curve_figure(analysis: Analysis, *, reference: tuple[float, float] | None = 
     """
     trials, fit = analysis.trials, analysis.fit
     figure, ((ax,),) = new_figure(width=7.5, height=4.6)
-    scores = score_trials(trials, by_level=analysis.srts_db is not None)
+    scores = analysis.levels
     x = scores.condition_means(trials.x)
     value, low, high = 100 * np.array(scores.intervals()).T
     errors = [value - low, high - value]

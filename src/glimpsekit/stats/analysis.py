@@ -20,7 +20,7 @@ from glimpsekit.stats.intervals import Correlation, Interval, correlation, mean_
 from glimpsekit.stats.labels import factorize
 from glimpsekit.stats.predictors import Predictor, rank_predictors
 from glimpsekit.stats.psychometric import Curve, fit_curve
-from glimpsekit.stats.trials import MOST_CONDITIONS, Scores, Trials, score_trials
+from glimpsekit.stats.trials import MOST_CONDITIONS, Scores, Trials, score_trials, scores_along_x
 
 Record = dict[str, Any]
 
@@ -47,7 +47,7 @@ class Fit(NamedTuple):
         }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Analysis:
     """The results of `analyze_trials`. `summary()` gives them all as plain values.
 
@@ -56,6 +56,7 @@ class Analysis:
 
     trials: Trials
     scores: Scores
+    levels: Scores  # along x, where the conditions are not
     fit: Fit
     listener_fits: dict[str, Fit]
     group_fits: dict[str, Fit]
@@ -68,6 +69,13 @@ class Analysis:
     predictors: list[Predictor]
     confusions: list[Confusions]
     notes: list[str]
+
+    def __repr__(self) -> str:
+        point, size = self.fit.threshold_50, len(self.trials.correct)
+        found = point and "50% at {} = {:.3g}, from {:.3g} to {:.3g}".format(
+            self.trials.x_name, *point
+        )
+        return f"Analysis({size} trials; {found or self.fit.reason})"
 
     def summary(self) -> Record:
         """Plain values, as `glimpsekit listen analyze --json` prints them."""
@@ -191,11 +199,11 @@ def analyze_trials(trials: Trials) -> Analysis:
                     "who missed a condition."
                 )
 
-    # A track holds the score still and moves the level, so its means say nothing of the curve.
-    levels = scores if srts_db is None else score_trials(trials, by_level=True)
+    levels = scores_along_x(trials, scores)
     return Analysis(
         trials,
         scores,
+        levels,
         fit,
         listener_fits=_fits(trials, who, trials.listeners),
         group_fits=_fits(trials, who, trials.groups),

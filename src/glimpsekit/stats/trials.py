@@ -109,6 +109,18 @@ def score_trials(trials: Trials, *, by_level: bool = False) -> Scores:
     return Scores(tuple(listeners.tolist()), tuple(names), correct, total, cells, binned)
 
 
+def scores_along_x(trials: Trials, scores: Scores) -> Scores:
+    """Scores to set beside a curve: by condition if those are levels of `x`, else by level.
+
+    Noises that each span all SNRs are not, nor are tracks, which hold the score still.
+    """
+    x = trials.x[known := np.isfinite(trials.x)]
+    within = x - scores.condition_means(trials.x)[scores.columns[known]]
+    if trials.srt_db is None and (not len(x) or within.var() <= x.var() / 2):
+        return scores
+    return score_trials(trials, by_level=True)
+
+
 def _levels(x: np.ndarray) -> tuple[list[str], np.ndarray, bool]:
     levels, column = factorize(x)
     if len(levels) <= MOST_CONDITIONS:

@@ -1,5 +1,6 @@
 """A table of text cells, from which columns are taken as text or as numbers."""
 
+import logging
 import math
 import re
 import unicodedata
@@ -16,6 +17,7 @@ from glimpsekit.tables.formulas import unescape
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none"})
 _TOTALS = frozenset({"total", "totals", "sum", "grand_total"})
 _MAY_BE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_log = logging.getLogger(__name__)
 
 
 def column_key(name: str) -> str:
@@ -65,6 +67,22 @@ class Table:
         cells = self.cells[self._index(column) :: len(self.columns)]
         codes = np.fromiter(map(seen.__getitem__, cells), np.intp, len(cells))
         return [unescape(cell.strip()) for cell in seen], codes
+
+    def labels(self, column: str) -> np.ndarray:
+        """A column that names groups, such as listeners, as an array of text.
+
+        Names that differ only in letter case, Unicode form or a final full stop are one group,
+        under the first spelling.
+        """
+        distinct, codes = self.coded(column)
+        first: dict[str, str] = {}
+        names = [
+            first.setdefault(unicodedata.normalize("NFKC", cell).casefold().rstrip("."), cell)
+            for cell in distinct
+        ]
+        if merged := [f"{a!r} as {b!r}" for a, b in zip(distinct, names, strict=True) if a != b]:
+            _log.warning("%s: in %s, read %s.", self.source, column, ", ".join(merged[:5]))
+        return np.array(names, dtype=str)[codes]
 
     def keep(self, rows: np.ndarray) -> "Table":
         """The table with only the rows where `rows` is true."""
