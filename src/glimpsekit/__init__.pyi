@@ -52,3 +52,6 @@ from .scenes import mix as mix
 from .scenes import modulated_noise as modulated_noise
 from .scenes import spatialize as spatialize
 from .scenes import speech_shaped_noise as speech_shaped_noise
+from .workflows import analyze as analyze
+from .workflows import analyze_files as analyze_files
+from .workflows import mix_files as mix_files

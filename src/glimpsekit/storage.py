@@ -4,6 +4,7 @@ A model file is an `.npz` archive of plain arrays, plus one named `header` that 
 model's `kind`, its `format_version` and its settings. Nothing is pickled.
 """
 
+import dataclasses
 import hashlib
 import json
 import os
@@ -44,8 +45,13 @@ def write_text(path: PathLike, text: str) -> None:
 
 
 def refuse_overwrite(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike | None]) -> None:
-    """Raise if an output is one of the inputs, under whatever name or link."""
-    existing = {key: path for path in outputs if (key := _identity(path))}
+    """Raise if an output is named twice, or is one of the inputs under whatever name or link."""
+    named: dict[Path, PathLike] = {}
+    for path in filter(None, outputs):
+        if (full := Path(path).absolute()) in named:
+            raise InputError(f"two outputs are both {path}; give each its own name")
+        named[full] = path
+    existing = {key: path for path in named.values() if (key := _identity(path))}
     for source in inputs if existing else ():
         if (key := _identity(source)) in existing:
             raise InputError(f"the output {existing[key]} is also an input; choose another path")
@@ -61,7 +67,7 @@ def _identity(path: PathLike | None) -> tuple[int, int] | None:
 def fingerprint(*values: object) -> str:
     """Digest of settings and inputs, by which a resumed job notices that either has changed.
 
-    Takes what JSON takes, arrays (by content) and `Path`s (by name, size and time of change).
+    Takes what JSON takes, dataclasses, arrays (by content) and `Path`s (by name, size and date).
     """
     text = json.dumps(values, sort_keys=True, default=_describe)
     return hashlib.sha256(text.encode()).hexdigest()[:32]
@@ -73,6 +79,8 @@ def _describe(value: object) -> object:
         return [str(value.absolute()), status and [status.st_size, status.st_mtime_ns]]
     if isinstance(value, np.ndarray):
         return [value.shape, value.dtype.str, hashlib.sha256(value.tobytes()).hexdigest()]
+    if dataclasses.is_dataclass(value):
+        return vars(value)
     if isinstance(value, np.generic):
         return value.item()
     raise TypeError(f"cannot fingerprint a {type(value).__name__}")

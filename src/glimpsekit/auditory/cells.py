@@ -83,6 +83,10 @@ class Mask(CellMap):
         """Mean over time at each of `centres_hz`."""
         return self.values.mean(axis=-1, dtype=np.float64)
 
+    def audio_channel(self, index: int) -> "Mask":
+        """The layer of one audio channel. A mono mask serves them all."""
+        return self if self.values.ndim == 2 else replace(self, values=self.values[index])
+
     def in_either_ear(self) -> "Mask":
         """Each cell at its best audio channel."""
         return self if self.values.ndim == 2 else replace(self, values=self.values.max(axis=0))

@@ -113,3 +113,13 @@ def finish_batch(results: Any, out: object) -> None:
     if results.failed:
         note(f"{results.failed} of them hold an error. The first: {results.first_error}")
         sys.exit(1)
+
+
+def print_record(record: Mapping[str, Any], as_json: bool) -> None:
+    """One result, as JSON or as a table of its values with its `notes` below."""
+    if as_json:
+        print_json(record)
+        return
+    print_table([{k: v for k, v in record.items() if v is not None and k != "notes"}])
+    if record.get("notes"):
+        click.echo(_printable(record["notes"]))

@@ -1,12 +1,13 @@
 """Options that mean the same in every command."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
 PATH = click.Path(path_type=Path)
+_FILES_FOR_PROCESSES = 200
 
 
 class _Numbers(click.ParamType):
@@ -68,3 +69,50 @@ def workers(function: Callable[..., Any]) -> Callable[..., Any]:
     )
     cluster = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
     return local(cluster(function))
+
+
+def staging(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options that say how speech and noise files become a scene: those of `Staging`."""
+    places = click.Choice(["sources", "ears", "better_ear"])
+    for option in (
+        click.option("--hrtf", type=PATH, help="A SOFA file of head responses. [default: KEMAR]"),
+        click.option(
+            "--snr-at", type=places, default="sources", help="Where a binaural SNR holds."
+        ),
+        click.option(
+            "--masker-deg",
+            type=NUMBERS,
+            multiple=True,
+            callback=joined,
+            help="Azimuth of the noise, or several, which sound together.",
+        ),
+        click.option("--target-deg", type=float, help="Azimuth of the speech; +90 is left."),
+        click.option("--offset", "offset_s", type=float, help="Enter the noise here, in seconds."),
+        click.option("--noise-channel", type=click.IntRange(min=0), help="That of the noise."),
+        audio_channel,
+        trim,
+        level,
+    ):
+        function = option(function)
+    return function
+
+
+def is_one_file(sources: Sequence[Path]) -> bool:
+    """Whether the input is one recording, and not several, a folder, a pattern or a manifest."""
+    from glimpsekit.corpus.finding import is_pattern
+    from glimpsekit.workflows.manifests import manifest_among
+
+    first = sources[0]
+    return len(sources) == 1 and not (
+        first.is_dir() or is_pattern(first) or manifest_among([first])
+    )
+
+
+def file_workers(sources: Sequence[Path], workers: int | None, scheduler: str | None) -> Any:
+    """The executor for a batch: processes, unless there are too few files to repay their start."""
+    from glimpsekit.corpus.finding import find_names
+    from glimpsekit.parallel import open_executor
+    from glimpsekit.workflows.manifests import manifest_among
+
+    many = bool(manifest_among(list(sources))) or len(find_names(sources)) >= _FILES_FOR_PROCESSES
+    return open_executor(workers, scheduler, processes=many)

@@ -1,5 +1,6 @@
 """Glimpses: the cells where the speech's ratemap exceeds the masker's (Cooke 2006)."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,13 +51,14 @@ def glimpsed(
     return cells
 
 
-def masker_gain_for_gp(target: Ratemap, masker: Ratemap, gp: float) -> float:
-    """The gain in dB on `masker` that leaves a glimpse proportion of `gp`, over all audio channels.
+def masker_gain_for_gp(ears: Iterable[tuple[Ratemap, Ratemap]], gp: float) -> float:
+    """The gain in dB on the masker that leaves a glimpse proportion of `gp` over all ears.
 
-    A ratemap scales with gain, so this is a quantile of the cells' SNRs, and needs no search.
+    Each ear is (target, masker). A ratemap scales with gain, so this is a quantile of cells' SNRs.
     """
-    audible, masked = target.db > FLOOR_DB + THRESHOLD_DB, masker.db > FLOOR_DB
-    margins_db = (target.db - masker.db)[audible & masked] - THRESHOLD_DB
+    target, masker = np.stack([(target.db, masker.db) for target, masker in ears], axis=1)
+    audible, masked = target > FLOOR_DB + THRESHOLD_DB, masker > FLOOR_DB
+    margins_db = (target - masker)[audible & masked] - THRESHOLD_DB
     always, cells = np.count_nonzero(audible & ~masked), audible.size
     wanted = round(check_number("gp", gp, low=0, high=1) * cells) - always
     if not 0 < wanted < len(margins_db):

@@ -10,6 +10,7 @@ from .ladder import make_ladders as make_ladders
 from .ladder_scene import scene_ladder as scene_ladder
 from .maskers import make_noise as make_noise
 from .patch_scores import score_patches as score_patches
+from .patches import folder_scenes as folder_scenes
 from .patches import train_patch_model as train_patch_model
 from .recognition import evaluate_recognizer as evaluate_recognizer
 from .recognition_files import recognize_files as recognize_files
