@@ -10,6 +10,7 @@ from glimpsekit.jit import kernel
 
 _LEAST_CHANGE = 1e-13
 _LEAST_STEP = 1e-6
+_BISECTIONS = 40
 
 
 @kernel
@@ -63,6 +64,22 @@ def climb(
         else:
             step /= 2
     return count
+
+
+@kernel
+def bisect(moments: np.ndarray, below: np.ndarray, above: np.ndarray, target: float) -> np.ndarray:
+    """The unit vector between two others at which the kurtosis crosses `target`."""
+    gradient, nothing = np.empty(len(above)), np.empty((0, len(above)))
+    for _ in range(_BISECTIONS):
+        middle = np.empty(len(above))
+        for i in range(len(above)):
+            middle[i] = below[i] + above[i]
+        _normalise(middle, nothing)
+        if kurtosis_and_gradient(moments, middle, gradient) < target:
+            below = middle
+        else:
+            above = middle
+    return above
 
 
 @kernel

@@ -43,7 +43,10 @@ def revise(
     at_ear = overall[0, ear, ear]
     contrast = _log_ratio(loud, quiet, importance)
     gain = contrast - _log_ratio(at_ear, background[0, ear, ear], importance)
-    gain -= _CHANCE_GAIN * (w.shape[1] - 1) / state.ages.sum()
+    slots = 0.0
+    for age in state.ages:  # `ages.sum()` would make loading this kernel import scipy.linalg
+        slots += age
+    gain -= _CHANCE_GAIN * (w.shape[1] - 1) / slots
     spill = _log_ratio(power(rest, overall), power(rest, background), importance)
     verdicts[GAIN] += (gain - verdicts[GAIN]) / 2
     verdicts[SPILL] += (spill - verdicts[SPILL]) / 2

@@ -14,10 +14,8 @@ PAPER_TARGETS = (0.38, 0.5, 1.0, 2.5, 4.0)
 """The rungs of Li and Lutman (2006)."""
 
 _STEP = 0.05  # the paper's step of 1 jumps over most of the ladder
-_TILT = 0.1
-_SAME_TOP = 0.999  # cosine
+_TILT, _MOST_SIDES = 0.02, 8
 _SAME_KURTOSIS = 1e-6
-_BISECTIONS = 30
 
 
 class Ladder:
@@ -46,15 +44,8 @@ class Ladder:
             raise InputError(out_of_reach(target, self.low, self.high))
         after = min(int(np.searchsorted(self.kurtosis, target)), len(self._path) - 1)
         below, above = self._path[max(after - 1, 0)], self._path[after]
-        gradient = np.empty(len(above))
-        for _ in range(_BISECTIONS):
-            middle = below + above
-            middle /= (middle @ middle) ** 0.5
-            if _ascent.kurtosis_and_gradient(self._white.moments, middle, gradient) < target:
-                below = middle
-            else:
-                above = middle
-        return self._white.rms * above @ self._white.matrix
+        direction = _ascent.bisect(self._white.moments, below, above, float(target))
+        return self._white.rms * direction @ self._white.matrix
 
     def sound(self, target: float) -> Sound:
         """The stimulus whose kurtosis is `target`."""
@@ -62,18 +53,19 @@ class Ladder:
 
     def _longest_ascent(self) -> tuple[np.ndarray, np.ndarray]:
         white = self._white
-        ascents = [climb(white, start, _STEP) for start in starting_points(white)]
-        top = max(ascents, key=lambda ascent: ascent[1][-1])[0][-1]
-        # The top has a valley on each side, and the microphones may all lie on the shallower one.
-        tilts = [sign * _TILT * side for side in starting_points(white, top) for sign in (1, -1)]
-        ascents += [climb(white, top + tilt, _STEP) for tilt in tilts]
+        ends = [climb(white, start, 1.0) for start in starting_points(white)]
+        top = max(ends, key=lambda ascent: ascent[1][-1])[0][-1]
+        # The top has a valley on each side, and one is usually the deeper.
+        sides = np.linalg.svd(top[None])[2][1 : 1 + _MOST_SIDES]
         whole = []
-        for path, values in ascents:
-            if abs(path[-1] @ top) > _SAME_TOP:
-                back, lower = climb(white, path[0], -_STEP)
-                whole.append((np.vstack([back[:0:-1], path]), np.append(lower[:0:-1], values)))
+        for side in (*sides, *-sides):
+            path, values = climb(white, top + _TILT * side, _STEP)
+            back, lower = climb(white, path[0], -_STEP)
+            whole.append((np.vstack([back[:0:-1], path]), np.append(lower[:0:-1], values)))
+        # Where both sides lead down to one valley, the shorter way round is taken.
         lowest = min(values[0] for _, values in whole)
-        return next(found for found in whole if found[1][0] <= lowest + _SAME_KURTOSIS)
+        deepest = (found for found in whole if found[1][0] <= lowest + _SAME_KURTOSIS)
+        return max(deepest, key=lambda found: found[0][0] @ top)
 
 
 def kurtosis_ladder(mixture: Sound, *, targets: Sequence[float] = PAPER_TARGETS) -> list[Sound]:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from glimpsekit.audio import Sound
-from glimpsekit.enhancement.whitening import mean_and_covariance
+from glimpsekit.enhancement._moments import mean_and_covariance
 
 _COPY_RESIDUE = 1e-5  # 50 dB down: what rounding to 16 bits leaves of a copy at another gain
 _DEAD_POWER, _FAINT_POWER = 1e-8, 1e-2  # of the loudest audio channel's

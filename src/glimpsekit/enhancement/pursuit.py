@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from glimpsekit.audio import Sound
-from glimpsekit.enhancement import _ascent
+from glimpsekit.enhancement import _ascent, _moments
 from glimpsekit.enhancement.whitening import Whitened, whiten
 from glimpsekit.errors import InputError, check_count, check_number
 
@@ -39,11 +39,14 @@ class Pursuit:
         return weighted_sum(self.mixture, self.weights[iterate])
 
 
-def weighted_sum(sound: Sound, weights: np.ndarray) -> Sound:
+def weighted_sum(sound: Sound, weights: ArrayLike) -> Sound:
     """The mono sum of a sound's audio channels, each times its weight, less its mean."""
-    summed = np.einsum("m,mt->t", weights, sound.samples)
-    summed -= summed.mean()
-    return Sound(summed.astype(sound.samples.dtype, copy=False), sound.rate_hz)
+    factors = np.array(weights, dtype=float)
+    if factors.shape != (sound.audio_channels,):
+        raise InputError(f"weights has shape {factors.shape}; give one for each audio channel")
+    summed = np.empty(sound.length, sound.samples.dtype)
+    _moments.weigh(np.atleast_2d(sound.samples), factors, summed)
+    return Sound(summed, sound.rate_hz)
 
 
 def projection_pursuit(

@@ -1,15 +1,15 @@
 """A mixture's microphones made uncorrelated and of unit variance, and their fourth moments."""
 
-from collections.abc import Iterator
+import functools
 from dataclasses import dataclass
 
 import numpy as np
 
 from glimpsekit.audio import Sound
+from glimpsekit.caching import lazy
+from glimpsekit.enhancement._moments import fourth_moments, mean_and_covariance
 from glimpsekit.errors import InputError, UndefinedError
 
-_CACHED_VALUES = 2**15
-_LEAST_CHUNK = 512
 _RANK_TOLERANCE = 1e-12  # of the largest power: float32 rounding lies below it
 
 
@@ -25,12 +25,12 @@ class Whitened:
     colouring: np.ndarray
     moments: np.ndarray
 
-    @property
+    @lazy
     def rms(self) -> float:
         """The mixture's level about its mean."""
         return float(np.sqrt(np.sum(self.colouring**2) / len(self.colouring)))
 
-    @property
+    @lazy
     def microphones(self) -> np.ndarray:
         """Each live microphone's direction, as a unit row."""
         lengths = np.linalg.norm(self.colouring, axis=1)
@@ -49,7 +49,7 @@ def whiten(mixture: Sound) -> Whitened:
     samples = mixture.samples
     mean, covariance = mean_and_covariance(samples)
     deviations = np.sqrt(np.diag(covariance))
-    live = deviations > 1e-12 * np.abs(mean[:, 0])
+    live = deviations > 0
     if not live.any():
         raise UndefinedError("the mixture is silent or constant; give a sound that varies")
     # Correlations, so that a quiet microphone is not mistaken for a dead one.
@@ -57,27 +57,18 @@ def whiten(mixture: Sound) -> Whitened:
     powers, axes = np.linalg.eigh(covariance * np.outer(scales, scales))
     kept = powers > _RANK_TOLERANCE * powers[-1]
     roots, axes = np.sqrt(powers[kept]), axes[:, kept]
-    matrix = (axes / roots).T * scales
-    moments = sum(_gram(_pairs(matrix @ part)) for part in _centred(samples, mean))
+    matrix = np.multiply((axes / roots).T, scales, order="C")
+    firsts, sorted_entries = _pair_layout(len(matrix))
+    moments = fourth_moments(samples, mean, matrix, firsts)[sorted_entries]
     colouring = axes * roots * (live * deviations)[:, None]
-    return Whitened(matrix, colouring, np.divide(moments, mixture.length))
+    return Whitened(matrix, colouring, moments)
 
 
-def mean_and_covariance(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Of (microphones, time), in float64 and without a copy. The mean is a column."""
-    mean = samples.mean(axis=1, dtype=np.float64, keepdims=True)
-    return mean, np.divide(sum(_gram(part) for part in _centred(samples, mean)), samples.shape[1])
-
-
-def _centred(samples: np.ndarray, mean: np.ndarray) -> Iterator[np.ndarray]:
-    step = max(_LEAST_CHUNK, 2 * _CACHED_VALUES // len(samples) ** 2)
-    for start in range(0, samples.shape[1], step):
-        yield samples[:, start : start + step] - mean
-
-
-def _pairs(rows: np.ndarray) -> np.ndarray:
-    return np.concatenate([row * rows[i:] for i, row in enumerate(rows)])
-
-
-def _gram(rows: np.ndarray) -> np.ndarray:
-    return rows @ rows.T
+@functools.lru_cache(maxsize=8)
+def _pair_layout(size: int) -> tuple[np.ndarray, tuple[np.ndarray, np.ndarray]]:
+    """The index of each pair (i, i), and for two pairs, the entry of their sorted indices."""
+    pairs = np.stack(np.triu_indices(size)).astype(np.int16)
+    firsts = np.flatnonzero(pairs[0] == pairs[1])
+    both = np.concatenate(np.broadcast_arrays(pairs[:, :, None], pairs[:, None, :]))
+    a, b, c, d = np.sort(both, axis=0)
+    return firsts, (firsts[a] + b - a, firsts[c] + d - c)

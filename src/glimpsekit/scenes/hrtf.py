@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from glimpsekit.audio import Sound
+from glimpsekit.audio.spectrum import padded
 from glimpsekit.errors import InputError, check_number, import_extra
 from glimpsekit.storage import PathLike, load_model, save_model
 
@@ -19,6 +21,7 @@ _KIND, _FORMAT_VERSION = "set of head responses", 1
 _RINGING_S = 0.01  # room on both sides of a response for the resampler's ringing
 _SAME_ELEVATION_DEG = 0.5
 _FARTHEST_DEG = 10.0
+_BLOCKS = 16  # transformed together, which vectorises
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,7 +52,7 @@ class HeadResponses:
         """What each ear receives of a mono sound, at the sound's own rate and length."""
         samples = sound.mono("the source").samples
         pair, lead = self._at_rate(self._nearest(azimuth_deg)[0], sound.rate_hz)
-        return Sound(_convolve(samples, pair)[:, lead : lead + len(samples)], sound.rate_hz)
+        return Sound(_convolve(samples, pair, lead), sound.rate_hz)
 
     def _nearest(self, azimuth_deg: float) -> tuple[int, float]:
         azimuth = check_number("the azimuth", azimuth_deg, low=-360, high=360)
@@ -63,14 +66,15 @@ class HeadResponses:
             )
         return index, found
 
+    @functools.lru_cache(maxsize=256)  # noqa: B019 - a head is small, and few are ever loaded
     def _at_rate(self, index: int, rate_hz: int) -> tuple[np.ndarray, int]:
         """One direction's responses at another rate, and how many taps precede time zero."""
         if rate_hz == self.rate_hz:
             return self.responses[index], 0
         pad = round(_RINGING_S * self.rate_hz)
-        padded = Sound(np.pad(self.responses[index], ((0, 0), (pad, pad))), self.rate_hz)
+        spaced = Sound(np.pad(self.responses[index], ((0, 0), (pad, pad))), self.rate_hz)
         # Fewer taps a second must each carry more for the filter's gain to stay the same.
-        taps = np.atleast_2d(padded.resampled(rate_hz).samples) * (self.rate_hz / rate_hz)
+        taps = np.atleast_2d(spaced.resampled(rate_hz).samples) * (self.rate_hz / rate_hz)
         return taps, round(pad * rate_hz / self.rate_hz)
 
 
@@ -139,17 +143,20 @@ def _delayed(responses: np.ndarray, delays: np.ndarray) -> np.ndarray:
     return np.fft.irfft(np.fft.rfft(responses, 2 * taps) * turns)[..., :taps].astype(np.float32)
 
 
-def _convolve(samples: np.ndarray, filters: np.ndarray) -> np.ndarray:
-    """Full convolution with each row of `filters`, by overlap and add, padded at the end.
+def _convolve(samples: np.ndarray, filters: np.ndarray, lead: int) -> np.ndarray:
+    """Convolution with each row of `filters`, from sample `lead` on, by overlap and save.
 
     `scipy.signal.oaconvolve` would do, but importing it takes longer than most scenes do.
     """
     taps = filters.shape[1]
-    size = 1 << (8 * taps).bit_length()
+    size = 1 << (4 * taps).bit_length()
     step = size - taps + 1
-    gains = np.fft.rfft(filters.astype(samples.dtype), size)
-    out = np.zeros((len(filters), len(samples) + size), samples.dtype)
-    for start in range(0, len(samples), step):
-        spectrum = np.fft.rfft(samples[start : start + step], size)
-        out[:, start : start + size] += np.fft.irfft(spectrum * gains, size)
+    gains = np.fft.rfft(filters.astype(samples.dtype), size)[:, None]
+    out = np.empty((len(filters), len(samples)), samples.dtype)
+    for start in range(0, len(samples), _BLOCKS * step):
+        part = out[:, start : start + _BLOCKS * step]
+        length = -(-part.shape[1] // step) * step + taps - 1
+        blocks = sliding_window_view(padded(samples, start + lead - taps + 1, length), size)[::step]
+        filtered = np.fft.irfft(np.fft.rfft(blocks, norm="ortho") * gains, norm="ortho")
+        part[:] = filtered[..., taps - 1 :].reshape(len(filters), -1)[:, : part.shape[1]]
     return out
