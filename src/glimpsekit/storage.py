@@ -24,18 +24,22 @@ PathLike = str | os.PathLike[str]
 
 
 @contextmanager
-def atomic_path(path: PathLike) -> Iterator[Path]:
-    """Give a hidden temporary path that replaces `path` only if the block ends without error."""
+def atomic_path(path: PathLike, *, draft: Path | None = None) -> Iterator[Path]:
+    """Give a hidden temporary path that replaces `path` only if the block ends without error.
+
+    A `draft` is used in its place, and outlives an error, for work that is worth seeing unfinished.
+    """
     target = Path(path)
     if target.is_dir():
         raise InputError(f"{target} is a folder; give a file name to write")
     target.parent.mkdir(parents=True, exist_ok=True)
-    temporary = target.with_name(f".{secrets.token_hex(6)}.part{target.suffix}")
+    temporary = draft or target.with_name(f".{secrets.token_hex(6)}.part{target.suffix}")
     try:
         yield temporary
         temporary.replace(target)
     finally:
-        temporary.unlink(missing_ok=True)
+        if not draft:
+            temporary.unlink(missing_ok=True)
 
 
 def write_text(path: PathLike, text: str) -> None:

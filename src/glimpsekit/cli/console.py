@@ -67,13 +67,14 @@ def _printable(text: str) -> str:
 def progress_display() -> Iterator[Callable[[str, int, int | None], None]]:
     """A `Progress`: a bar on a terminal, and an occasional line in a log."""
     with ExitStack() as stack:
-        due = time.monotonic() + _QUIET_S
+        due = None
         bar: Any = None
         shown = None
 
         def report(label: str, done: int, total: int | None) -> None:
             nonlocal due, bar, shown
-            if time.monotonic() < due:
+            due = due or time.monotonic() + _QUIET_S
+            if time.monotonic() < due or (bar is None and done == total):
                 return
             if not sys.stderr.isatty():
                 note(f"{label or 'Working'}: {done}" + (f" of {total}" if total else ""))

@@ -16,5 +16,5 @@ def command(out: Path, seed: int) -> None:
     from glimpsekit.workflows import demo
 
     print_analysis([demo(out, seed=seed)])
-    console.note(f"\nOpen {out / 'report.html'} to see and hear the glimpses,")
+    console.note(f"\nOpen {out / 'report.html'} to see and hear the glimpses of a synthetic voice,")
     console.note(f"and {out / 'blind.html'} for those found without the clean speech.")

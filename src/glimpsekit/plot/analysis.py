@@ -146,5 +146,6 @@ def conditions_figure(summary: Records, names: Sequence[str]) -> Figure:
         ax.set_visible(False)
     if curves and len(groups) > 1:
         handles = axes[0, 0].get_legend_handles_labels()
-        figure.legend(*handles, loc="outside lower center", ncols=columns + 1, frameon=False)
+        across = max(1, 38 * columns // (max(map(len, groups)) + 8))  # labels that fit in a line
+        figure.legend(*handles, loc="outside lower center", ncols=across, frameon=False)
     return figure

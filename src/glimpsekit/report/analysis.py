@@ -8,7 +8,6 @@ import numpy as np
 
 from glimpsekit.audio import Sound
 from glimpsekit.auditory import Mask, Ratemap, ratemap, resynthesize
-from glimpsekit.formatting import readable
 from glimpsekit.measures.glimpsing import glimpse_shapes
 from glimpsekit.measures.names import explained, remarks
 from glimpsekit.measures.sparseness import sliding_kurtosis
@@ -79,7 +78,7 @@ def blind_page(name: str, noisy: Sound, mask: Mask, rows: Rows) -> Page:
         course = sliding_kurtosis(track, window_s=window_s, hop_s=window_s / 10)
         page.figure(
             figures.course_figure(layer, course.times_s, course.kurtosis),
-            f"The whole recording. Kurtosis is that of the {readable(window_s)} s up to each time.",
+            f"The whole recording. Kurtosis is that of the {window_s:.3g} s up to each time.",
         )
     _add_numbers(page, rows)
     return page

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from glimpsekit.formatting import readable
 from glimpsekit.measures.names import MEANINGS
 from glimpsekit.plot.analysis import conditions_figure
 from glimpsekit.report.page import Page
@@ -24,7 +23,7 @@ def batch_page(
         page.table([{"measure": name, "meaning": MEANINGS[name]} for name in names])
     if worst:
         page.heading(f"The worst files, by {ranking}")
-        page.table(worst)
+        page.table([{k: v for k, v in row.items() if v is not None} for row in worst])
     if failures:
         page.heading("Files that failed")
         page.table(failures)
@@ -37,6 +36,6 @@ def _side_by_side(means: Rows) -> Rows:
         labels = {"condition": row["group"], "snr_db": row["snr_db"], "files": 0}
         line = table.setdefault((row["group"], row["snr_db"]), labels)
         line["files"] = max(line["files"], row["files"])
-        span = "" if row["low"] is None else f" ({readable(row['low'])} to {readable(row['high'])})"
-        line[row["measure"]] = readable(row["mean"]) + span
+        span = "" if row["high"] is None else f" \u00b1{row['high'] - row['mean']:.3f}"
+        line[row["measure"]] = f"{row['mean']:.3f}{span}"
     return [{k: cell for k, cell in line.items() if cell is not None} for line in table.values()]

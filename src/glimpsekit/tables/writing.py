@@ -28,25 +28,35 @@ def write_table(path: PathLike, records: Iterable[Record]) -> None:
 
 
 @contextmanager
-def table_writer(path: PathLike, columns: Sequence[str]) -> Iterator[Write]:
+def table_writer(
+    path: PathLike, columns: Sequence[str], *, draft: Path | None = None
+) -> Iterator[Write]:
     """Give `write(record)`, which streams to a file that appears when the block ends.
 
     The file is JSON Lines if named `.jsonl`, else CSV (with tabs if named `.tsv`). None, NaN and
     absent keys become empty cells or null. In CSV, text that a spreadsheet would run as a formula
-    gets an apostrophe, which `read_table` takes off again.
+    gets an apostrophe, which `read_table` takes off again. `draft` is that of `atomic_path`.
     """
-    suffix = Path(path).suffix.lower()
-    if suffix in {".xlsx", ".xls", ".ods", ".json", ".parquet"}:
-        raise InputError(f"{path}: cannot write {suffix} tables; name it .csv, .tsv or .jsonl")
+    suffix = check_table_name(path)
     # A file name that is not valid Unicode must not cost a whole batch its table.
     with (
-        atomic_path(path) as temporary,
+        atomic_path(path, draft=draft) as temporary,
         temporary.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
     ):
         if suffix == ".jsonl":
             yield _json_writer(file, columns)
         else:
             yield csv_writer(file, columns, separator="\t" if suffix == ".tsv" else ",")
+
+
+def check_table_name(path: PathLike) -> str:
+    """The suffix of a table to write. Call it before the work, so that no work is lost."""
+    suffix = Path(path).suffix.lower()
+    if suffix in {".xlsx", ".xls", ".ods", ".json", ".parquet"}:
+        raise InputError(f"{path}: cannot write {suffix} tables; name it .csv, .tsv or .jsonl")
+    if Path(path).is_dir():
+        raise InputError(f"{path} is a folder; give a file name to write, such as table.csv")
+    return suffix
 
 
 def csv_writer(file: TextIO, columns: Sequence[str], *, separator: str = ",") -> Write:

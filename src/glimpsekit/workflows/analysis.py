@@ -20,7 +20,9 @@ from glimpsekit.measures.suite import Listening, attempt, choose
 from glimpsekit.parallel import Progress
 from glimpsekit.storage import PathLike, refuse_overwrite
 from glimpsekit.tables import write_table
+from glimpsekit.tables.writing import check_table_name
 from glimpsekit.workflows.rows import BLIND, PAIRED, Record, Sweep, blind_rows, paired_rows
+from glimpsekit.workflows.sources import short_names
 from glimpsekit.workflows.staging import Source, Staging, numbers
 
 _CURVE_DB = (-15, -10, -5, 0, 5, 10, 15)
@@ -62,6 +64,8 @@ def analyze(
     snrs = numbers("snr_db", snr_db)
     check_mode(bool(noises), bool(snrs) or staging.binaural, clean is not None)
     sources = (speech, clean, detector, staging.hrtf, *noises)
+    if out:
+        check_table_name(out)
     refuse_overwrite([out, report], (s for s in sources if not isinstance(s, Sound)))
     if clean is not None:
         rows = _paired(speech, clean, choose(measures, PAIRED), staging, report)
@@ -114,12 +118,20 @@ def _in_noises(
     groups = staging.groups(noises)
     rows: list[Record] = []
     sweep = page = None
-    for number, group in enumerate(groups, start=1):
+    labels = iter(
+        short_names(
+            [
+                Path(f"noise {n}") if isinstance(s, Sound) else Path(s)
+                for n, s in enumerate(noises, 1)
+            ]
+        )
+    )
+    for group in groups:
         maskers = [staging.noise(source) for source in group]
         staged = staging.stage(sound, maskers, seed) if snrs else staging.aligned(sound, maskers[0])
         sweep = Sweep(staged, listening, like=sweep, progress=progress)
-        name = " + ".join(_name(source, f"noise {number}") for source in group)
-        found = [row for snr in snrs or [None] for row in sweep.rows(snr, names)]
+        name = " + ".join(next(labels) for _ in group)
+        found = sweep.table(snrs, names)
         rows += [{"noise": name, **row} for row in found] if len(groups) > 1 else found
         if report:
             page = _add_scene(page, _name(speech, "the speech"), name, sweep, snrs, found, names)
@@ -143,7 +155,7 @@ def _add_scene(
     curve = rows
     if len(snrs) < 3 and (centre := rows[0]["snr_db"]) is not None:
         grid = sorted({*snrs, *(centre + step for step in _CURVE_DB)})
-        curve = [row for snr in grid for row in sweep.rows(snr, names)]
+        curve = sweep.table(grid, names)
     shown = sorted(snrs)[(len(snrs) - 1) // 2] if snrs else None
     analysis.add_scene(page, noise, sweep.mixtures(shown), shown, rows, curve)
     return page

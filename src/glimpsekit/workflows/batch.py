@@ -16,6 +16,7 @@ from glimpsekit.errors import GlimpsekitError
 from glimpsekit.parallel import Progress, map_ordered
 from glimpsekit.storage import PathLike, fingerprint
 from glimpsekit.tables import table_writer
+from glimpsekit.tables.writing import check_table_name
 from glimpsekit.workflows.journal import Journal, open_journal
 
 Record = dict[str, Any]
@@ -68,7 +69,7 @@ def run_batch(
     progress: Progress | None = None,
     label: str = "Files",
 ) -> Results:
-    """Gather `work(task)` for `total` tasks into the table `out`, which appears once it is whole.
+    """Gather `work(task)` for `total` tasks into the table `out`, named OUT.partial until whole.
 
     `work` must pickle, and return rows of JSON values under `columns`, which include "error".
     Finished rows go to a hidden journal beside `out`; a later run with equal `settings` (whatever
@@ -76,8 +77,9 @@ def run_batch(
     the table's folder, which is made again if it has gone or changed. `each` sees every row.
     """
     results = Results()
+    if out:
+        check_table_name(out)
     with ExitStack() as stack:
-        write = stack.enter_context(table_writer(out, columns)) if out else None
         if out and not journal:
             journal = Path(out).with_name(f".{Path(out).name}.journal")
         ledger = _Ledger(
@@ -85,6 +87,11 @@ def run_batch(
             fingerprint(version("glimpsekit"), settings, list(columns)),
             Path(out).parent if out and makes_files else None,
         )
+        takers = [take for take in (each, results.append if keep else None) if take]
+        if out:  # only now, since the journal's lock keeps a second job away from the draft
+            draft = Path(out).with_name(f"{Path(out).name}.partial")
+            stack.callback(lambda: results.rows or draft.unlink(missing_ok=True))
+            takers.append(stack.enter_context(table_writer(out, columns, draft=draft)))
         report = progress or (lambda *_: None)
         finished = _finished(work, _chunks(tasks, total), ledger, executor)
         stack.callback(finished.close)
@@ -94,7 +101,7 @@ def run_batch(
                 results.rows += 1
                 results.failed += bool(row["error"])
                 results.first_error = results.first_error or row["error"] or ""
-                for take in filter(None, (write, each, keep and results.append)):
+                for take in takers:
                     take(row)
             report(label, done, total)
         results.reused = ledger.close()
@@ -135,7 +142,8 @@ class _Ledger:
         return self._reused
 
     def _outputs(self, records: list[Record]) -> str | None:
-        return self._folder and fingerprint([self._folder / row["file"] for row in records])
+        folder = self._folder
+        return fingerprint([folder / row["file"] for row in records]) if folder else None
 
 
 def _chunks(tasks: Iterable[Task], total: int) -> Iterator[list[Task]]:

@@ -67,7 +67,7 @@ class Manifest:
     def entries(self) -> Iterator[Record]:
         """Each row of a plain list: `name`, `path`, `others`, and `noise`, `clean` or `snr_db`."""
         table, others = self._table, self.other_columns()
-        cells = {
+        cells: dict[str, list[Any]] = {
             role: _numbers(table, name) if role == "snr_db" else table.text(name)
             for role, name in self._columns.items()
         }

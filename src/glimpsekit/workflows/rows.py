@@ -54,6 +54,12 @@ class Sweep:
         gain_db = self.staged.gain_db(snr_db)
         return [Mixture(masker, gain_db, self._listening) for masker in self.maskers]
 
+    def table(self, snrs_db: Sequence[float], names: Sequence[str]) -> list[Record]:
+        """The rows at each SNR, or with none, those of the scene as it stands."""
+        if not snrs_db:
+            return self.rows(None, names)
+        return [row for snr_db in snrs_db for row in self.rows(snr_db, names)]
+
     def rows(self, snr_db: float | None, names: Sequence[str]) -> list[Record]:
         mixtures, target = self.mixtures(snr_db), self.staged.scene.target
         label = {"snr_db": _finite(self.staged.snr_db) if snr_db is None else snr_db}

@@ -1,8 +1,9 @@
 """The files of a batch, each under a name that does not depend on the others."""
 
 import hashlib
+import itertools
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from glimpsekit.corpus.finding import find_names, name_within, source_folder
@@ -54,6 +55,13 @@ class Files:
             if (key := hash(stem(name).casefold())) in seen:
                 raise InputError(f"two inputs are named {stem(name)}; rename one, or use a pattern")
             seen.add(key)
+
+
+def short_names(paths: Sequence[Path]) -> list[str]:
+    """Each file's bare name, with as many of its folders as it takes to tell them all apart."""
+    parts = [path.absolute().parts for path in paths]
+    depth = next(n for n in itertools.count(1) if len({p[-n:] for p in parts}) == len(set(parts)))
+    return ["/".join(path[-depth:]) for path in parts]
 
 
 def stem(name: str) -> str:

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from glimpsekit.audio import Sound, check_aligned, load, trim_silence
-from glimpsekit.corpus import Utterance, find_audio, relative_names
+from glimpsekit.corpus import Utterance, find_audio
 from glimpsekit.errors import InputError, check_choice, check_number
 from glimpsekit.scenes import Scene, spatialize
 from glimpsekit.scenes.mixing import LEVELS, MAX_SNR_DB, masker_gain_db, pair
 from glimpsekit.scenes.spatial import SNR_PLACES
 from glimpsekit.storage import PathLike, fingerprint
-from glimpsekit.workflows.sources import Paths, listed
+from glimpsekit.workflows.sources import Paths, listed, short_names
 
 Source = Sound | PathLike
 
@@ -94,6 +94,9 @@ class Staging:
         """The speech in a stretch of each noise, ready for any SNR."""
         if not self.binaural:
             scene = pair(speech, noises[0], offset_s=self.offset_s, rng=seed)
+            if speech.audio_channels > 1:
+                note = "The SNR holds for the summed power of the audio channels."
+                scene = replace(scene, notes=(*scene.notes, note))
             return Staged(scene, masker_gain_db(scene, snr_db=0, level=self.level))
         scene = spatialize(
             speech,
@@ -131,12 +134,12 @@ def numbers(name: str, values: float | Iterable[float] | None) -> tuple[float, .
 
 
 def noise_conditions(noise: Paths, staging: Staging) -> dict[str, list[Path]]:
-    """The noise files of each condition, by its name. A bad noise stops a batch before it starts."""
+    """Each condition's noise files, by its name. A bad noise stops a batch before it starts."""
     files = [path.absolute() for path in find_audio(listed(noise))]
     for path in files:
         if not shared_noise(path, staging.noise_channel).samples.any():
             raise InputError(f"the noise {path} is silent; give an audible one")
-    groups = staging.groups(list(zip(relative_names(files), files, strict=True)))
+    groups = staging.groups(list(zip(short_names(files), files, strict=True)))
     return {" + ".join(name for name, _ in group): [path for _, path in group] for group in groups}
 
 

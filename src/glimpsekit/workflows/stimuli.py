@@ -150,6 +150,7 @@ def remake_stimuli(
                 raise InputError(f"{manifest} names {row['file']!r}; give a file within the set")
             kept = ("snr_db", "aimed_gp", "condition", "gain_db", "masker_gain_db")
             stimulus = {"file": str(name), **{key: row[key] for key in kept}}
+            stimulus["offset_s"] = row["offset_s"]  # as first asked, and not as the recipe pins it
             yield _task(folder, row["path"], row["noises"], row["staging"], row["seed"], [stimulus])
 
     return _write_set(tasks, len(table), folder, 0.0, keep, executor, progress)
@@ -223,7 +224,7 @@ def _write(folder: Path, gain_db: float, task: Task) -> list[Record]:
 
     def one(stimulus: Record) -> list[Record]:
         scene, record = mixer.mix(stimulus, measured=True)
-        expected_db = stimulus.get("masker_gain_db", record["masker_gain_db"])
+        expected_db = {**record, **stimulus}["masker_gain_db"]
         if not math.isclose(expected_db, record["masker_gain_db"], abs_tol=_SAME_GAIN_DB):
             raise InputError(f"{task.inputs[0]} or its noise is not what the set was made from")
         row = {"gain_db": gain_db, **stimulus, **record, "answer": answer}

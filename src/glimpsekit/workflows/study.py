@@ -109,7 +109,7 @@ def _in_noise(names: Sequence[str], listening: Listening, task: Task) -> list[Re
         else:
             staged = staging.aligned(speech, maskers[0])
         sweep = Sweep(staged, listening, like=sweep)
-        return [row for snr in snrs or [None] for row in sweep.rows(snr, names)]
+        return sweep.table(snrs, names)
 
     return [
         {"noise": name, "seed": task.details["seed"] if snrs else None, **row}
@@ -123,7 +123,8 @@ def _against_clean(names: Sequence[str], task: Task) -> list[Record]:
         found = "no clean file has" if len(task.inputs) == 1 else "several clean files have"
         raise InputError(f"{found} the name of {task.labels['file']}; give exactly one")
     processed, clean = task.inputs
-    return paired_rows(*task.details["staging"].pair(clean, processed), names)
+    reference, sound = task.details["staging"].pair(clean, processed)
+    return paired_rows(reference, sound, names)
 
 
 def _blind(names: Sequence[str], detector: Path | None, task: Task) -> list[Record]:

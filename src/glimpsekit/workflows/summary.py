@@ -1,7 +1,7 @@
 """Means by condition and the worst files, gathered row by row in flat memory."""
 
-import heapq
 import math
+import operator
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -25,7 +25,8 @@ class Summary:
         self.failures: list[Record] = []
         # Count, mean and summed squares about it, as Welford keeps them.
         self._moments: dict[tuple[str, Any], dict[str, list[float]]] = {}
-        self._worst: list[tuple[float, int, Record]] = []
+        self._worst: dict[str, Record] = {}
+        self._score = operator.itemgetter(self.ranking)
 
     def add(self, row: Record) -> None:
         self.rows += 1
@@ -45,11 +46,17 @@ class Summary:
                 count, mean, squares = moments[name]
                 moved = mean + (value - mean) / (count + 1)
                 moments[name] = [count + 1, moved, squares + (value - mean) * (value - moved)]
-        if (value := row[self.ranking]) is not None:
+        if row[self.ranking] is not None:
             entry = {"file": row["file"], "condition": condition[0], "snr_db": row.get("snr_db")}
-            entry.update({name: row[name] for name in self.names})
-            push = heapq.heappush if len(self._worst) < _LISTED else heapq.heappushpop
-            push(self._worst, (-value, -self.rows, entry))
+            self._rank({**entry, self.ranking: row[self.ranking]})
+
+    def _rank(self, entry: Record) -> None:
+        """Keep the lowest row of each of the worst files."""
+        self._worst[entry["file"]] = min(
+            self._worst.get(entry["file"], entry), entry, key=self._score
+        )
+        if len(self._worst) > _LISTED:
+            del self._worst[self.worst()[-1]["file"]]
 
     def means(self) -> list[Record]:
         """Each condition's mean of each measure over files, with its 95% interval."""
@@ -61,8 +68,8 @@ class Summary:
         ]
 
     def worst(self) -> list[Record]:
-        """The rows with the lowest `ranking` measure, lowest first."""
-        return [entry for *_, entry in sorted(self._worst, reverse=True)]
+        """The files with the lowest `ranking` measure in any condition, lowest first."""
+        return sorted(self._worst.values(), key=self._score)
 
 
 def _interval(count: float, mean: float, squares: float) -> Record:
