@@ -59,6 +59,12 @@ def check_choice(name: str, value: str, choices: Collection[str]) -> str:
     return value
 
 
+def check_type(name: str, value: object, kind: type, remedy: str) -> None:
+    """Refuse a value of another kind, such as an array or a path where a `Sound` belongs."""
+    if not isinstance(value, kind):
+        raise InputError(f"{name} is of type {type(value).__name__}; give {remedy}")
+
+
 def _span(low: float, high: float) -> str:
     if math.isfinite(low) and math.isfinite(high):
         return f" from {low:g} to {high:g}"

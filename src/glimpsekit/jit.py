@@ -3,12 +3,17 @@
 import contextlib
 import functools
 import hashlib
+import inspect
 import logging
+import os
+import pickle
+import sys
 from collections.abc import Callable
 from typing import Any
 
 import numba
 from numba.core import caching, event
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
 # NaN and infinity keep their meaning; sums may be reordered, which is what lets them vectorise.
@@ -38,7 +43,7 @@ class _Cache(caching.FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        stamp = self._impl.locator.get_source_stamp()
+        stamp = self._impl.locator.get_source_stamp(), _imported_sources(function)
         self._cache_file = _Entries(self.cache_path, self._impl.filename_base, stamp)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
@@ -53,6 +58,22 @@ class _Cache(caching.FunctionCache):
             super().save_overload(sig, data)
 
 
+def _imported_sources(function: Callable[..., Any]) -> list[str]:
+    """Digests of our other modules that a kernel draws on. Numba watches its own file alone."""
+    names = {
+        value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", None)
+        for value in function.__globals__.values()
+    }
+    ours = {name for name in names if name and name.startswith("glimpsekit.")}
+    return [_source_digest(name) for name in sorted(ours - {function.__module__})]
+
+
+@functools.cache
+def _source_digest(name: str) -> str:
+    module: Any = sys.modules[name]
+    return hashlib.sha256(module.__loader__.get_data(module.__file__)).hexdigest()
+
+
 class _Entries:
     """An index for each signature and processor. Processes that share one mix up its entries."""
 
@@ -60,10 +81,15 @@ class _Entries:
         self._folder, self._name, self._stamp = folder, name, stamp
 
     def load(self, key: object) -> Any:
-        return self._index(key).load(key)
+        # An entry that cannot be read, as after a power cut, is compiled and written again.
+        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
+            return self._index(key).load(key)
+        return None
 
     def save(self, key: object, data: object) -> None:
-        self._index(key).save(key, data)
+        index = self._index(key)
+        index.flush()
+        index.save(key, data)
 
     def _index(self, key: object) -> Any:
         digest = hashlib.sha256(repr((key, self._stamp, numba.__version__)).encode()).hexdigest()
@@ -85,3 +111,11 @@ class _Announcer(event.Listener):
 
 
 event.register("numba:compile", _Announcer())
+
+if hasattr(os, "register_at_fork"):
+    # A child forked while another thread compiles would wait on that thread's lock for ever.
+    os.register_at_fork(
+        before=global_compiler_lock.acquire,
+        after_in_parent=global_compiler_lock.release,
+        after_in_child=global_compiler_lock.release,
+    )

@@ -9,8 +9,6 @@ import hashlib
 import json
 import os
 import secrets
-import zipfile
-import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,9 +27,10 @@ def atomic_path(path: PathLike, *, draft: Path | None = None) -> Iterator[Path]:
 
     A `draft` is used in its place, and outlives an error, for work that is worth seeing unfinished.
     """
-    target = Path(path)
-    if target.is_dir():
-        raise InputError(f"{target} is a folder; give a file name to write")
+    if Path(path).exists() and not Path(path).is_file():
+        kind = "a folder" if Path(path).is_dir() else "a device or a pipe"
+        raise InputError(f"{path} is {kind}; give a file name to write")
+    target = Path(os.path.realpath(path))  # a link stays a link
     target.parent.mkdir(parents=True, exist_ok=True)
     temporary = draft or target.with_name(f".{secrets.token_hex(6)}.part{target.suffix}")
     try:
@@ -52,7 +51,7 @@ def refuse_overwrite(outputs: Iterable[PathLike | None], inputs: Iterable[PathLi
     """Raise if an output is named twice, or is one of the inputs under whatever name or link."""
     named: dict[Path, PathLike] = {}
     for path in filter(None, outputs):
-        if (full := Path(path).absolute()) in named:
+        if (full := Path(os.path.realpath(path))) in named:
             raise InputError(f"two outputs are both {path}; give each its own name")
         named[full] = path
     existing = {key: path for path in named.values() if (key := _identity(path))}
@@ -116,7 +115,9 @@ def load_model(
             arrays = dict(archive)
         header = json.loads(arrays.pop("header").tobytes())
         found, written = header["kind"], int(header["format_version"])
-    except (zipfile.BadZipFile, zlib.error, ValueError, KeyError, TypeError, EOFError) as error:
+    except (MemoryError, PermissionError):
+        raise
+    except Exception as error:  # damage surfaces from zipfile, zlib, NumPy and JSON in many forms
         raise InputError(
             f"{path} is damaged or is not a glimpsekit model; train or copy it again"
         ) from error

@@ -2,12 +2,13 @@
 
 from glimpsekit.audio.files import load, save_all
 from glimpsekit.audio.levels import active_level_db, mean_square, rms_db, trim_silence
-from glimpsekit.audio.sound import Sound, check_aligned, per_audio_channel
+from glimpsekit.audio.sound import Sound, check_aligned, check_sound, per_audio_channel
 
 __all__ = [
     "Sound",
     "active_level_db",
     "check_aligned",
+    "check_sound",
     "load",
     "mean_square",
     "per_audio_channel",

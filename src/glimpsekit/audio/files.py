@@ -9,11 +9,13 @@ import soundfile
 
 from glimpsekit.audio import encoding
 from glimpsekit.audio.sound import MAX_RATE_HZ, Sound, check_size
-from glimpsekit.errors import InputError
+from glimpsekit.errors import InputError, check_count
 from glimpsekit.storage import PathLike
 
 PEAK_CEILING = 0.99
 """Where a set of sounds peaks after it has been lowered to fit full scale."""
+
+_UNKNOWN_LENGTH = 2**63 - 1
 
 
 def load(path: PathLike, *, audio_channel: int | None = None) -> Sound:
@@ -35,11 +37,19 @@ def load(path: PathLike, *, audio_channel: int | None = None) -> Sound:
                 raise InputError(
                     f"its rate is {audio.samplerate} Hz; the limit is {MAX_RATE_HZ}: resample it"
                 )
+            if audio.frames == _UNKNOWN_LENGTH:
+                raise InputError("its header gives no length, as after a pipe; save it again")
             check_size("it", audio.channels, audio.frames)
-            sound = Sound(audio.read(audio.frames, dtype="float32").T, audio.samplerate)
-        return sound if audio_channel is None else sound.audio_channel(audio_channel)
+            picked: int | slice = slice(None)
+            if audio_channel is not None:
+                last = audio.channels - 1
+                picked = check_count("the audio channel", audio_channel, low=0, high=last)
+            samples = audio.read(audio.frames, dtype="float32", always_2d=True)
+            return Sound(samples.T[picked], audio.samplerate)
     except soundfile.LibsndfileError as error:
         cause = "is empty" if file.stat().st_size == 0 else "is damaged or is not audio"
+        if file.suffix.lower() in (".m4a", ".aac", ".mp4", ".webm", ".wma"):
+            cause = "is in a format that libsndfile does not read"
         raise InputError(f"{path} {cause}; give WAV, FLAC, AIFF, Ogg, MP3 or the like") from error
     except PermissionError as error:
         raise InputError(f"{path} may not be read; change its permissions") from error

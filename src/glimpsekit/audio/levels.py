@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from glimpsekit.audio.sound import Sound, per_audio_channel
+from glimpsekit.audio.sound import Sound, check_sound, per_audio_channel
 from glimpsekit.errors import UndefinedError, check_number
 
 _MARGIN_DB = 15.9
@@ -56,6 +56,7 @@ def _active_level_db(track: Sound) -> float:
 
 def trim_silence(sound: Sound, *, below_db: float = 40.0) -> Sound:
     """Cut both ends, up to the first 10 ms that is within `below_db` of the loudest 10 ms."""
+    check_sound("the sound", sound)
     check_number("below_db", below_db, low=0)
     step = max(1, round(0.01 * sound.rate_hz))
     starts = np.arange(0, sound.length, step)

@@ -10,7 +10,7 @@ import numpy as np
 import soxr
 
 from glimpsekit.audio import encoding
-from glimpsekit.errors import InputError, check_count, check_number
+from glimpsekit.errors import InputError, check_count, check_number, check_type
 from glimpsekit.storage import PathLike
 
 MAX_SAMPLES = 10**9
@@ -79,6 +79,8 @@ class Sound:
         start = check_number("start_s", start_s, low=0, high=self.duration_s)
         end = self.duration_s if end_s is None else check_number("end_s", end_s, low=start)
         stretch = slice(round(start * self.rate_hz), round(end * self.rate_hz))
+        if stretch.start >= min(stretch.stop, self.length):
+            raise InputError(f"no sample lies from {start:g} to {end:g} s; give a longer stretch")
         return Sound(self.samples[..., stretch], self.rate_hz)
 
     def resampled(self, rate_hz: int) -> "Sound":
@@ -124,11 +126,15 @@ def check_size(what: str, audio_channels: int, length: float) -> None:
         )
 
 
+def check_sound(name: str, value: object) -> None:
+    """Refuse an array or a path where a `Sound` belongs."""
+    check_type(name, value, Sound, "Sound(samples, rate_hz), or load(path)")
+
+
 def check_aligned(first: Sound, second: Sound, names: tuple[str, str]) -> None:
     """Refuse two sounds that cannot be compared sample by sample."""
     for name, sound in zip(names, (first, second), strict=True):
-        if not isinstance(sound, Sound):
-            raise InputError(f"{name} is of type {type(sound).__name__}; give Sound(samples, rate)")
+        check_sound(name, sound)
     if first.rate_hz != second.rate_hz or first.samples.shape != second.samples.shape:
         one, other = (
             f"{name} has {s.audio_channels} x {s.length} samples at {s.rate_hz} Hz"
@@ -142,6 +148,8 @@ def check_aligned(first: Sound, second: Sound, names: tuple[str, str]) -> None:
 
 def per_audio_channel(measure: Callable[..., float], *sounds: Sound) -> Any:
     """`measure` of mono sounds as a float; of several audio channels, an array with one each."""
+    for sound in sounds:
+        check_sound("the sound", sound)
     values = [measure(*tracks) for tracks in zip(*(s.split() for s in sounds), strict=True)]
     return values[0] if len(values) == 1 else np.array(values)
 
@@ -169,7 +177,7 @@ def _checked(samples: Any) -> np.ndarray:
     if array.ndim == 2 and len(array) == 1:
         array = array[0]
     # Kernels are compiled for writeable, contiguous arrays alone.
-    array = np.require(array, np.float32 if array.itemsize <= 4 else np.float64, "CWA")
+    array = np.require(array, np.float32 if array.itemsize <= 4 else np.float64, ["C", "W", "A"])
     highest = encoding.peak(array)
     if not math.isfinite(highest):
         raise InputError("the sound has NaN or infinite samples; repair or remove them")

@@ -43,3 +43,18 @@ def label(cells: np.ndarray, labels: np.ndarray) -> int:
         for column in range(columns):
             labels[row, column] = parent[labels[row, column]]
     return regions
+
+
+@kernel
+def measure(labels: np.ndarray, extents: np.ndarray) -> None:
+    """Fill each region's zeroed row: area, first and last row, first and last column."""
+    for row in range(labels.shape[0]):
+        for column in range(labels.shape[1]):
+            if (at := labels[row, column] - 1) < 0:
+                continue
+            if extents[at, 0] == 0:
+                extents[at, 1], extents[at, 3] = row, column
+            extents[at, 0] += 1
+            extents[at, 2] = row
+            extents[at, 3] = min(extents[at, 3], column)
+            extents[at, 4] = max(extents[at, 4], column)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from glimpsekit.errors import InputError
+from glimpsekit.errors import InputError, check_count, check_number
 
 FLOOR_DB = -200.0
 
@@ -51,6 +51,7 @@ class CellMap(_OnGrid):
     def __post_init__(self) -> None:
         object.__setattr__(self, "values", np.asarray(self.values))
         object.__setattr__(self, "centres_hz", np.asarray(self.centres_hz, dtype=float))
+        check_number("hop_s", self.hop_s, low=1e-6)
         shape = self.values.shape
         if len(shape) not in (2, 3) or shape[-2] != len(self.centres_hz) or not self.values.size:
             raise InputError(
@@ -85,7 +86,10 @@ class Mask(CellMap):
 
     def audio_channel(self, index: int) -> "Mask":
         """The layer of one audio channel. A mono mask serves them all."""
-        return self if self.values.ndim == 2 else replace(self, values=self.values[index])
+        if self.values.ndim == 2:
+            return self
+        check_count("the audio channel", index, low=0, high=len(self.values) - 1)
+        return replace(self, values=self.values[index])
 
     def in_either_ear(self) -> "Mask":
         """Each cell at its best audio channel."""
@@ -109,6 +113,6 @@ class Ratemap(_OnGrid):
         """The ratemap of the same sound, louder by `gain_db`. Digital silence stays silent."""
         if gain_db == 0:
             return self
-        db = np.maximum(self.db + np.float32(gain_db), np.float32(FLOOR_DB))
-        db[self.db <= FLOOR_DB] = FLOOR_DB
+        db = self.db + np.float32(check_number("gain_db", gain_db))
+        db[(self.db <= FLOOR_DB) | (db < FLOOR_DB)] = FLOOR_DB
         return replace(self, db=db)

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from glimpsekit.audio import Sound
+from glimpsekit.audio import Sound, check_sound
 from glimpsekit.auditory import _gammatone
 from glimpsekit.auditory.cells import FLOOR_DB, Ratemap
 from glimpsekit.auditory.front_end import FrontEnd
@@ -94,8 +94,7 @@ def ratemap(
     Several audio channels add a leading axis. Without `high_hz` the channels reach 8000 Hz, or half
     the rate if that is lower, which `.notes` then says.
     """
-    if not isinstance(sound, Sound):
-        raise InputError(f"the sound is of type {type(sound).__name__}; give Sound(samples, rate)")
+    check_sound("the sound", sound)
     front_end = FrontEnd(channels, low_hz, high_hz, hop_s)
     shape = (sound.audio_channels, channels, front_end.frames(sound.length, sound.rate_hz))
     if math.prod(shape) > _MAX_CELLS:
@@ -104,7 +103,7 @@ def ratemap(
             "take fewer channels or a longer hop, or use RatemapStream"
         )
     db = np.empty(shape, np.float32)
-    for track, samples in zip(db, np.atleast_2d(sound.samples), strict=True):
+    for index, (track, samples) in enumerate(zip(db, np.atleast_2d(sound.samples), strict=True)):
         stream = RatemapStream(sound.rate_hz, **vars(front_end))
         done = 0
         for start in range(0, sound.length, _REPORTED_SAMPLES):
@@ -113,6 +112,6 @@ def ratemap(
             track[:, done : done + frames.shape[1]] = frames
             done += frames.shape[1]
             if progress:
-                progress("Filtering", done, shape[2])
+                progress("Filtering", index * shape[2] + done, shape[0] * shape[2])
     notes = front_end.notes(sound.rate_hz)
     return Ratemap(db if len(db) > 1 else db[0], stream.centres_hz, stream.hop_s, notes)

@@ -9,11 +9,11 @@ nearest channels decide.
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from glimpsekit.audio import Sound
+from glimpsekit.audio import Sound, check_sound
 from glimpsekit.audio.spectrum import fast_length, padded
 from glimpsekit.auditory.cells import Mask
 from glimpsekit.auditory.front_end import decay_per_s, erb_hz
-from glimpsekit.errors import InputError
+from glimpsekit.errors import InputError, check_type
 
 _OVERLAP = 3  # frames under one window
 _BLOCK_SAMPLES = 2**16
@@ -30,6 +30,8 @@ def resynthesize(sound: Sound, mask: Mask) -> Sound:
     The mask may be hard or soft, and from any bank. One mask serves all audio channels, unless it
     has a layer for each.
     """
+    check_sound("the sound", sound)
+    check_type("the mask", mask, Mask, "Mask(values, centres_hz, hop_s)")
     hop = max(1, round(mask.hop_s * sound.rate_hz))
     frames = -(-sound.length // hop)
     if abs(mask.frames * mask.hop_s - sound.duration_s) > 2 * mask.hop_s:

@@ -10,7 +10,7 @@ from glimpsekit.storage import PathLike
 
 AUDIO_SUFFIXES = (
     *(".wav", ".wave", ".w64", ".rf64", ".aif", ".aiff", ".aifc", ".au", ".snd", ".caf"),
-    *(".flac", ".ogg", ".oga", ".opus", ".mp3", ".sph", ".nist"),
+    *(".flac", ".ogg", ".oga", ".opus", ".mp3", ".mp2", ".sph", ".nist", ".bwf", ".voc"),
 )
 
 
@@ -25,10 +25,14 @@ def find_audio(sources: PathLike | Iterable[PathLike]) -> list[Path]:
 
 def find_names(sources: PathLike | Iterable[PathLike]) -> list[str]:
     """`find_audio` as plain strings, which take a fraction of the memory."""
-    found: dict[str, None] = {}
-    for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
-        found.update(dict.fromkeys(_expand(os.fspath(source))))
-    return list(found)
+    listed = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
+    if len(listed) == 1:
+        return list(dict.fromkeys(_expand(os.fspath(listed[0]))))
+    found: dict[str, str] = {}
+    for source in listed:
+        for name in _expand(os.fspath(source)):
+            found.setdefault(os.path.abspath(name), name)  # noqa: PTH100 - links are not followed
+    return list(found.values())
 
 
 def is_pattern(source: PathLike) -> bool:

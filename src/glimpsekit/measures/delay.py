@@ -6,7 +6,7 @@ Carter, 1976). A peak counts only if chance cannot explain it, so noise never in
 
 import numpy as np
 
-from glimpsekit.audio import Sound
+from glimpsekit.audio import Sound, check_sound
 from glimpsekit.audio.spectrum import fast_length, padded
 from glimpsekit.measures.envelopes import RATE_HZ, at_10_khz
 
@@ -21,6 +21,8 @@ def estimate_delay_s(clean: Sound, degraded: Sound) -> float:
 
     It is 0 for less than 1 ms, and where the waveforms show no clear delay, as after a vocoder.
     """
+    check_sound("the clean speech", clean)
+    check_sound("the degraded speech", degraded)
     return delay_at_10_khz(at_10_khz(clean.mono()), at_10_khz(degraded.mono())) / RATE_HZ
 
 

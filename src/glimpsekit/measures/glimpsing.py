@@ -1,7 +1,7 @@
 """Glimpses: the cells where the speech's ratemap exceeds the masker's (Cooke 2006)."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,10 +15,12 @@ from glimpsekit.auditory import (
     label_regions,
     ratemap,
 )
-from glimpsekit.errors import InputError, check_count, check_number
-from glimpsekit.scenes import Scene
+from glimpsekit.auditory.regions import region_extents
+from glimpsekit.errors import InputError, check_count, check_number, check_type
+from glimpsekit.scenes.scene import Scene, check_scene
 
 THRESHOLD_DB = 3.0
+_BLOCK_FRAMES = 4096
 
 
 def glimpses(
@@ -29,25 +31,31 @@ def glimpses(
     A glimpse is a 4-connected region of such cells; those under `least_area` cells are dropped.
     `.proportion` is the glimpse proportion. `front_end` takes the options of `ratemap`.
     """
-    if not isinstance(scene, Scene):
-        raise InputError(
-            f"the scene is of type {type(scene).__name__}; give Scene(speech, noise), or call "
-            "detect() on a recording that has no clean reference"
-        )
+    check_scene(scene)
     target, masker = ratemap(scene.target, **front_end), ratemap(scene.masker, **front_end)
     cells = glimpsed(target, masker, threshold_db=threshold_db, least_area=least_area)
     return Mask(cells, target.centres_hz, target.hop_s)
 
 
 def glimpsed(
-    target: Ratemap, masker: Ratemap, *, threshold_db: float = THRESHOLD_DB, least_area: int = 1
+    target: Ratemap,
+    masker: Ratemap,
+    *,
+    threshold_db: float = THRESHOLD_DB,
+    least_area: int = 1,
+    gain_db: float = 0.0,
 ) -> np.ndarray:
-    """`glimpses` from ratemaps that are at hand, as a boolean array."""
-    cells = target.db > masker.db + check_number("threshold_db", threshold_db)
+    """`glimpses` from ratemaps that are at hand, as a boolean array. `gain_db` is the masker's."""
+    threshold_db = check_number("threshold_db", threshold_db)
+    cells = np.empty(target.db.shape, bool)
+    for first in range(0, target.frames, _BLOCK_FRAMES):  # so that an hour needs no second copy
+        block = np.s_[..., first : first + _BLOCK_FRAMES]
+        noise = replace(masker, db=masker.db[block]).gained(gain_db)
+        np.greater(target.db[block], noise.db + threshold_db, out=cells[block])
     if check_count("least_area", least_area) > 1:
         for layer in cells.reshape(-1, *cells.shape[-2:]):
-            labels, _ = label_regions(layer)
-            layer &= (np.bincount(labels.ravel()) >= least_area)[labels]
+            labels, count = label_regions(layer)
+            layer[:] = np.append(False, region_extents(labels, count)[0] >= least_area)[labels]
     return cells
 
 
@@ -97,18 +105,16 @@ class GlimpseShapes:
 
 def glimpse_shapes(mask: Mask) -> GlimpseShapes:
     """Area in cells, duration and bandwidth of each region where a mono mask is above one half."""
+    check_type("the mask", mask, Mask, "glimpses(scene), or any other Mask")
     if mask.values.ndim != 2:
         raise InputError("the mask has several audio channels; give one ear's, or .in_either_ear()")
-    labels, count = label_regions(mask.values > 0.5)
-    rows, columns = np.nonzero(labels)
-    region = labels[rows, columns] - 1
-    (low, high), (start, end) = (_extent(places, region, count) for places in (rows, columns))
+    area, low, high, start, end = region_extents(*label_regions(mask.values > 0.5))
     rates = erb_rate(mask.centres_hz)
     step = (rates[-1] - rates[0]) / (len(rates) - 1) if len(rates) > 1 else 1.0
     low_hz = np.maximum(erb_rate_to_hz(rates[low] - step / 2), 0)
     high_hz = erb_rate_to_hz(rates[high] + step / 2)
     shapes = (
-        np.bincount(region, minlength=count),
+        area,
         start * mask.hop_s,
         (end - start + 1) * mask.hop_s,
         high - low + 1,
@@ -119,10 +125,3 @@ def glimpse_shapes(mask: Mask) -> GlimpseShapes:
     )
     order = np.argsort(start, kind="stable")
     return GlimpseShapes(*(column[order] for column in shapes))
-
-
-def _extent(places: np.ndarray, region: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    first, last = np.full(count, np.iinfo(np.intp).max), np.zeros(count, np.intp)
-    np.minimum.at(first, region, places)
-    np.maximum.at(last, region, places)
-    return first, last

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from glimpsekit.audio import Sound, per_audio_channel, rms_db
 from glimpsekit.audio.spectrum import energy_spectrum
 from glimpsekit.errors import InputError, UndefinedError, check_number
-from glimpsekit.scenes import Scene
+from glimpsekit.scenes.scene import Scene, check_scene
 
 NORMAL_SPEECH_DB_SPL = 62.35
 # Centre in Hz, importance, spectrum level of normal speech, and internal noise.
@@ -54,6 +54,7 @@ def sii(
     The speech's RMS is taken to be `speech_db_spl`, by default 62.35, and the masker is scaled with
     it. Returns a float, or an array with one for each audio channel, each set to that level.
     """
+    check_scene(scene)
 
     def index(speech: Sound, masker: Sound) -> float:
         shift_db = calibration_db(rms_db(speech), speech_db_spl, NORMAL_SPEECH_DB_SPL)
@@ -114,7 +115,7 @@ def hearing_levels_db(audiogram: Audiogram | None) -> np.ndarray:
         for hz, db in audiogram.items()
     )
     frequencies_hz, levels_db = np.array(points).T
-    return np.interp(np.log(CENTRES_HZ), np.log(frequencies_hz), levels_db)
+    return np.asarray(np.interp(np.log(CENTRES_HZ), np.log(frequencies_hz), levels_db))
 
 
 def _bands(name: str, values: ArrayLike) -> np.ndarray:

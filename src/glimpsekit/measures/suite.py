@@ -4,6 +4,7 @@ A ratemap, a spectrum and STOI's transforms all scale with gain, so each sound i
 only when a measure that was asked for needs it. HEGP and DWGP alone filter each mixture.
 """
 
+import functools
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -13,16 +14,18 @@ import numpy as np
 from glimpsekit.audio import Sound, rms_db
 from glimpsekit.auditory import Mask, Ratemap, ratemap
 from glimpsekit.caching import lazy
-from glimpsekit.errors import InputError, UndefinedError, check_choice, check_count, check_number
+from glimpsekit.errors import UndefinedError, check_choice, check_count, check_number
 from glimpsekit.measures import speech_index
-from glimpsekit.measures.envelopes import Reference, at_10_khz
+from glimpsekit.measures.envelopes import Reference, Resampled
 from glimpsekit.measures.glimpsing import THRESHOLD_DB, glimpsed
 from glimpsekit.measures.indices import Indices, index_ratemap
 from glimpsekit.measures.intelligibility import compare
 from glimpsekit.measures.names import MEASURES
 from glimpsekit.measures.sparseness.whole import kurtosis
 from glimpsekit.parallel import Progress
-from glimpsekit.scenes import Scene
+from glimpsekit.scenes.scene import Scene, check_scene
+
+_FAMILIES = {"hegp": "extended_gp", "dwgp": "extended_gp", "estoi": "stoi"}
 
 
 @dataclass(frozen=True)
@@ -50,14 +53,24 @@ def measure(scene: Scene, *, names: Iterable[str] | None = None, **listening: An
     An undefined value is None, and the entry `reason` says why. Several audio channels give a list
     with a dictionary for each. `listening` takes the fields of `Listening`.
     """
-    if not isinstance(scene, Scene):
-        raise InputError(f"the scene is of type {type(scene).__name__}; give Scene(speech, noise)")
+    check_scene(scene)
     chosen, assumed = choose(names, MEASURES), Listening(**listening)
-    records = [
-        Mixture(Masker(ear.masker, Speech(ear.target)), 0.0, assumed).record(chosen)
-        for ear in scene.split()
-    ]
+    records = [_one_ear(ear, chosen, assumed) for ear in scene.split()]
     return records[0] if len(records) == 1 else records
+
+
+def _one_ear(scene: Scene, names: Iterable[str], listening: Listening) -> dict[str, Any]:
+    # With no other SNR to come, an analysis is dropped once the measures that share it are done.
+    @functools.lru_cache(maxsize=1)
+    def mixture(family: str) -> Mixture:
+        return Mixture(Masker(scene.masker, Speech(scene.target)), 0.0, listening)
+
+    def value(name: str) -> float:
+        return getattr(mixture(_FAMILIES.get(name, name)), name)()
+
+    ordered = sorted(names, key=list(MEASURES).index)
+    record = attempt({name: functools.partial(value, name) for name in ordered})
+    return {**dict.fromkeys(names), **record}
 
 
 def choose(names: Iterable[str] | None, known: Iterable[str]) -> tuple[str, ...]:
@@ -82,19 +95,25 @@ def attempt(measures: Mapping[str, Callable[[], float]]) -> dict[str, Any]:
     return record
 
 
+def _labelled(progress: Progress | None, label: str) -> Progress | None:
+    return None if progress is None else lambda _, done, total: progress(label, done, total)
+
+
 class _Analysed:
     """A mono sound and its analyses, each made on first use."""
+
+    _what: str
 
     def __init__(self, sound: Sound, progress: Progress | None = None) -> None:
         self.sound, self.progress = sound, progress
 
     @lazy
     def ratemap(self) -> Ratemap:
-        return ratemap(self.sound, progress=self.progress)
+        return ratemap(self.sound, progress=_labelled(self.progress, f"Ratemap of {self._what}"))
 
     @lazy
     def index_ratemap(self) -> Ratemap:
-        return index_ratemap(self.sound, self.progress)
+        return index_ratemap(self.sound, _labelled(self.progress, f"Indices: {self._what}"))
 
     @lazy
     def spectrum_db(self) -> np.ndarray:
@@ -104,25 +123,34 @@ class _Analysed:
 class Speech(_Analysed):
     """The clean speech, which serves any number of maskers."""
 
+    _what = "the speech"
+
     @lazy
     def level_db(self) -> float:
         return rms_db(self.sound)
 
     @lazy
     def reference(self) -> Reference:
-        return Reference(at_10_khz(self.sound))
+        return Reference(Resampled(self.sound))
 
 
 class Masker(_Analysed):
     """A masker aligned with the speech, which serves any number of SNRs."""
 
+    _what = "the noise"
+
     def __init__(self, sound: Sound, speech: Speech) -> None:
         super().__init__(sound, speech.progress)
         self.speech = speech
 
+    def with_speech(self, gain_db: float) -> Sound:
+        samples = self.sound.samples * 10 ** (float(gain_db) / 20)
+        samples += self.speech.sound.samples
+        return Sound(samples, self.sound.rate_hz)
+
     @lazy
     def stoi_terms(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.speech.reference.masker_terms(at_10_khz(self.sound))
+        return self.speech.reference.masker_terms(Resampled(self.sound))
 
 
 class Mixture:
@@ -135,11 +163,10 @@ class Mixture:
     def record(self, names: Iterable[str]) -> dict[str, Any]:
         return attempt({name: getattr(self, name) for name in names})
 
-    @lazy
+    @property
     def sound(self) -> Sound:
-        samples = self.masker.sound.samples * 10 ** (self.gain_db / 20)
-        samples += self.speech.sound.samples
-        return Sound(samples, self.speech.sound.rate_hz)
+        """Mixed anew each time: that is quick, and an hour of it is too large to keep."""
+        return self.masker.with_speech(self.gain_db)
 
     def mask(self) -> Mask:
         return Mask(self.glimpsed(), self.speech.ratemap.centres_hz, self.speech.ratemap.hop_s)
@@ -147,7 +174,8 @@ class Mixture:
     def glimpsed(self) -> np.ndarray:
         return glimpsed(
             self.speech.ratemap,
-            self.masker.ratemap.gained(self.gain_db),
+            self.masker.ratemap,
+            gain_db=self.gain_db,
             threshold_db=self.listening.threshold_db,
             least_area=self.listening.least_area,
         )
@@ -188,11 +216,12 @@ class Mixture:
     def _indices(self) -> Indices:
         return Indices(
             self.speech.index_ratemap,
-            self.masker.index_ratemap.gained(self.gain_db),
-            self.sound,
+            self.masker.index_ratemap,
+            functools.partial(self.masker.with_speech, self.gain_db),
+            gain_db=self.gain_db,
             speech_db=self.speech.level_db,
             speech_db_spl=self.listening.speech_db_spl,
-            progress=self.speech.progress,
+            progress=_labelled(self.speech.progress, "Indices: the mixture"),
         )
 
     @lazy

@@ -7,14 +7,14 @@ The rate is that of the first sound unless `rate_hz` is given. One competing tal
 import functools
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 
 import numpy as np
 
-from glimpsekit.audio import Sound, mean_square
-from glimpsekit.audio.sound import check_size
+from glimpsekit.audio import Sound, check_sound, mean_square
+from glimpsekit.audio.sound import MAX_RATE_HZ, check_size
 from glimpsekit.audio.spectrum import energy_spectrum
-from glimpsekit.errors import InputError, check_count, check_number
+from glimpsekit.errors import InputError, check_count, check_number, check_type
 from glimpsekit.parallel import Seed, generator
 
 _ANALYSIS_S = 0.064
@@ -76,21 +76,28 @@ class _Source:
 
     def __init__(self, sounds: Sound | Sequence[Sound], duration_s: float, rate_hz: int | None):
         self.sounds = [sounds] if isinstance(sounds, Sound) else sounds
+        if isinstance(sounds, str | np.ndarray) or not isinstance(self.sounds, Sized):
+            check_type("the speech", sounds, Sound, "a Sound, or a list of them")
         if not len(self.sounds):
             raise InputError("no speech was given; a masker is made from at least one sound")
-        self.rate_hz = check_count("rate_hz", rate_hz or self.sounds[0].rate_hz, high=192_000)
+        rate_hz = self._sound(0).rate_hz if rate_hz is None else rate_hz
+        self.rate_hz = check_count("rate_hz", rate_hz, high=MAX_RATE_HZ)
         duration = check_number("duration_s", duration_s, low=1 / self.rate_hz)
         self.length = round(duration * self.rate_hz)
         check_size("the masker", 1, self.length)
         self._levels: dict[int, float] = {}
 
     def take(self, index: int) -> np.ndarray:
-        what = f"speech sound {index + 1}"
-        samples = self.sounds[index].mono(what).resampled(self.rate_hz).samples
+        samples = self._sound(index).resampled(self.rate_hz).samples
         self._levels[index] = math.sqrt(mean_square(samples))
         if self._levels[index] == 0:
-            raise InputError(f"{what} is silent; leave it out")
+            raise InputError(f"speech sound {index + 1} is silent; leave it out")
         return (samples / self._levels[index]).astype(np.float32, copy=False)
+
+    def _sound(self, index: int) -> Sound:
+        what, sound = f"speech sound {index + 1}", self.sounds[index]
+        check_sound(what, sound)
+        return sound.mono(what)
 
     def at_speech_level(self, samples: np.ndarray) -> Sound:
         level = sum(self._levels.values()) / len(self._levels)
@@ -133,7 +140,7 @@ def _babble(source: _Source, talkers: float, rng: np.random.Generator) -> np.nda
     # All streams draw from one deck, so no sound recurs before every other has been used.
     shuffles = (rng.permutation(len(source.sounds)).tolist() for _ in itertools.count())
     deck = map(ramped, itertools.chain.from_iterable(shuffles))
-    total, stream = np.zeros((2, source.length), np.float32)
+    total, stream = (np.zeros(source.length, np.float32) for _ in range(2))
     for _ in range(count):
         power = 0.0
         while power == 0:  # a short stream can fall wholly within a pause
@@ -141,7 +148,7 @@ def _babble(source: _Source, talkers: float, rng: np.random.Generator) -> np.nda
             power = mean_square(stream)
         stream *= power**-0.5
         total += stream
-    return total.copy()
+    return total
 
 
 def _fill(stream: np.ndarray, deck: Iterator[np.ndarray], rng: np.random.Generator) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from glimpsekit.audio import Sound, active_level_db, mean_square
+from glimpsekit.audio import Sound, active_level_db, check_sound, mean_square
 from glimpsekit.audio.spectrum import padded
 from glimpsekit.errors import InputError, check_choice, check_number
 from glimpsekit.parallel import Seed, generator
@@ -67,9 +67,8 @@ def fit_masker(noise: Sound, like: Sound, *, offset_s: float | None = None, rng:
 
 def pair(speech: Sound, noise: Sound, *, offset_s: float | None = None, rng: Seed = 0) -> Scene:
     """The speech and `fit_masker`'s stretch of the noise, with notes on what was done to it."""
-    for name, sound in (("speech", speech), ("noise", noise)):
-        if not isinstance(sound, Sound):
-            raise InputError(f"{name} is of type {type(sound).__name__}; give Sound(samples, rate)")
+    check_sound("the speech", speech)
+    check_sound("the noise", noise)
     samples, notes = _audio_channels_for(speech, noise)
     needed = math.ceil(speech.length * noise.rate_hz / speech.rate_hz)
     if offset_s is None:

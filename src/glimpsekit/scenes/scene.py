@@ -8,6 +8,7 @@ from typing import Any
 
 from glimpsekit.audio import Sound, check_aligned, mean_square
 from glimpsekit.caching import lazy
+from glimpsekit.errors import check_type
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,3 +51,9 @@ class Scene:
     def _repr_html_(self) -> str:
         notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
         return f"<p>{self!r}</p>{self.mixture._repr_html_()}{notes}"
+
+
+def check_scene(value: object) -> None:
+    """Refuse anything but a `Scene`. The usual slip is to give a noisy recording."""
+    remedy = "Scene(speech, noise), or call detect() on a recording that has no clean reference"
+    check_type("the scene", value, Scene, remedy)
