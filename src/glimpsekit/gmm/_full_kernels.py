@@ -135,7 +135,8 @@ def _floors_from_guesses(
         for stage in range(1, -(-x.shape[1] // STAGE)):
             _lower_scores(x, panels[k], stage, rows, rows.size, scores)
         for i in range(rows.size):
-            floors[rows[i]] = scores[i] - margin
+            # Far from every component, rounding alone exceeds the margin.
+            floors[rows[i]] = scores[i] - margin - 1e-5 * abs(scores[i])
     return floors
 
 
@@ -170,9 +171,9 @@ def search_full(
             _lower_scores(x, panels[k], stage, live, count, partial)
             kept = np.uintp(0)
             for i in range(count):
-                row, score = np.uintp(live[i]), partial[i]
-                live[kept], partial[kept] = row, score
-                kept += np.uintp(score >= floors[row])
+                owner, score = np.uintp(live[i]), partial[i]
+                live[kept], partial[kept] = owner, score
+                kept += np.uintp(score >= floors[owner])
             count = np.intp(kept)
         for i in range(count):
             floors[live[i]] = max(floors[live[i]], partial[i] - margin)

@@ -101,8 +101,9 @@ def add_single_moments(
         count += roots[i]
         roots[i] = np.sqrt(roots[i])
     totals = np.zeros(width, np.float32)
-    for start in range(0, np.intp(pairs), _HELD):
-        size = min(_HELD, np.intp(pairs) - start)
+    used = int(np.intp(pairs))
+    for start in range(0, used, _HELD):
+        size = min(_HELD, used - start)
         _gather(x, kept[start : start + size], roots[start:], single, held)
         _add_products(held, size, features, products)
         for j in range(0, width, 2 * LANES):

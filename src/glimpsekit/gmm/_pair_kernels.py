@@ -39,7 +39,7 @@ def keep_above(
         end += np.uintp(table[row] >= floors[row])
     for i in range(np.uintp(at), end):
         scores[i] = table[np.uintp(rows[i])]
-    return np.intp(end)
+    return int(np.intp(end))
 
 
 @kernel

@@ -78,7 +78,7 @@ class Observations:
         self.size = sum(map(len, self._parts))
         if self.size < 2:
             raise InputError(f"the data has {self.size} observations; give at least 2")
-        centre = sum(step.sum(axis=0, dtype=np.float64) for step in self._steps()) / self.size
+        centre = np.sum([s.sum(axis=0, dtype=float) for s in self._steps()], axis=0) / self.size
         deviations = (step - centre for step in self._steps())
         scatter = sum(d.T @ d if rotate else np.einsum("ij,ij->j", d, d) for d in deviations)
         covariance = np.asarray(scatter) / self.size

@@ -25,7 +25,7 @@ class Expectation:
             - features / 2 * math.log(2 * math.pi)
         )
         errors = _ROUNDING * self._scorer.amplification(spread)
-        self._fragile = np.flatnonzero(errors > _TRUSTED_ERROR)
+        self._fragile = np.flatnonzero(errors > _TRUSTED_ERROR).tolist()
         self._margin = math.log(components / _LOST) + 10 * float(errors.max())
         # Blocks of at least five rows a feature repay the loading of each component's factor.
         self._block = min(2048, max(_TABLE // components // 64 * 64, 64 * -(-features // 12)))

@@ -34,7 +34,8 @@ class Evidence:
     def inputs(self, centre: int, modelled: range) -> tuple[np.ndarray, np.ndarray]:
         """The frames at which a channel has a patch, and the regression's inputs at each."""
         frames = np.flatnonzero(~np.isnan(self.clean[centre]))
-        owners, columns = self.tape.utterances, []
+        owners = self.tape.utterances
+        columns: list[np.ndarray] = []
         for up, later in _NEIGHBOURS:
             channel = min(max(centre + up, modelled[0]), modelled[-1])
             at = np.clip(frames + later, 0, len(owners) - 1)

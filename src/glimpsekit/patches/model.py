@@ -5,6 +5,7 @@ Section 4 of Laidler, Cooke and Lawrence (2007), with a Gaussian mixture for eac
 
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -164,7 +165,7 @@ class PatchModel:
         values = to_input_grid(values, sound)
         fits = np.zeros(values.shape[1:], bool)
         for centre, (_, frames) in shapes_of(self.settings.patches).items():
-            fits[centre, centres(frames, fits.shape[1])] = True
+            fits[centre, centres(frames, values.shape[-1])] = True
         return np.where(fits, values, np.nan)
 
     def _spread(self, values: np.ndarray) -> np.ndarray:
@@ -197,4 +198,4 @@ def _hold_back(speech: Items, calibration: Speech | None, seed: int) -> tuple[It
     if len(speech) < 2:
         raise InputError("one recording cannot both train and calibrate a model; give at least 2")
     held = generator(seed).permutation(len(speech)) < max(1, round(_HELD_BACK * len(speech)))
-    return [speech[i] for i in np.flatnonzero(~held)], [speech[i] for i in np.flatnonzero(held)]
+    return list(compress(speech, ~held)), list(compress(speech, held))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from glimpsekit.errors import InputError, check_choice, check_count
+from glimpsekit.errors import InputError, check_choice, check_count, check_number
 from glimpsekit.patches.features import Patch
 from glimpsekit.patches.shapes import CHANNELS, Sizes, channel_shapes, per_channel
 
@@ -46,6 +46,10 @@ class Settings:
         check_choice("features", self.features, ("raw", "dct"))
         for name in ("restarts", "max_iterations", "mixed_components"):
             object.__setattr__(self, name, check_count(name, getattr(self, name)))
+        if self.rank is not None:
+            object.__setattr__(self, "rank", check_count("rank", self.rank, low=0))
+        if self.prior is not None:
+            object.__setattr__(self, "prior", check_number("prior", self.prior, low=0))
         if not self.patches:
             raise InputError("no patch of those sizes fits the 64 channels; give fewer channels")
         cells = max(patch.channels * patch.frames for patch in self.patches)

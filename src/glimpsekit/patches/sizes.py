@@ -165,7 +165,7 @@ def _count(tolerance_db: float, scene: Sources | Callable[[], Sources]) -> tuple
     needed = (CLEAN_ABOVE * np.outer(extents, extents) + 1e-9).astype(np.int32) + 1
     clean = count_clean(running_sums(excess < tolerance_db).astype(np.int32), needed)
     patches = np.zeros_like(clean)
-    for height in extents:
+    for height in range(len(extents)):
         places = np.maximum(0, mixture.frames - extents + 1)
         patches[height, :, centres(height, CHANNELS)] = places[:, None]
     # A cell has one owner once the tolerance passes its least excess, until it passes the next.

@@ -38,7 +38,7 @@ def likelihood_figure(evaluations: Mapping[str, Evaluation]) -> Figure:
         frequency_axis(channels)
         channels.set_ylabel("Mean log likelihood")
         _draw_against_snr(snrs, snr_db, likelihoods, edges)
-    axes[0, 0].legend(frameon=False, loc="upper left", fontsize="small")
+    axes[0, 0].legend(frameon=False, loc="upper right", fontsize="small")
     return figure
 
 
@@ -77,8 +77,8 @@ def maps_figure(cells: Ratemap, maps: Mapping[str, CellMap]) -> Figure:
     figure, axes = new_figure(1 + len(maps), height=2.1 * (1 + len(maps)), sharex=True)
     panels = {"Level (dB)": (cells.db, cells.db.max() - RANGE_DB, cells.db.max())}
     for name, scored in maps.items():
-        ends = (0, 1) if name == "probability" else np.nanquantile(scored.values, [0.02, 0.99])
-        panels[_NAMES[name]] = (scored.values, *ends)
+        low, high = (0, 1) if name == "probability" else np.nanquantile(scored.values, [0.02, 0.99])
+        panels[_NAMES[name]] = (scored.values, low, high)
     for ax, (title, (values, low, high)) in zip(axes.flat, panels.items(), strict=True):
         image = draw_cells(ax, values, cells.centres_hz, cells.hop_s, vmin=low, vmax=high)
         figure.colorbar(image, ax=ax, pad=0.01)

@@ -44,6 +44,6 @@ def evaluation_page(evaluation: Evaluation, name: str, subtitle: str) -> Page:
     page.heading("Likelihoods")
     page.figure(
         likelihood_figure({name: evaluation}),
-        "Patches that the target dominates, that the masker does (background), and that neither does.",
+        "Background patches are the masker's. In ambiguous ones, neither source dominates.",
     )
     return page

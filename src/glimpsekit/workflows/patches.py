@@ -51,7 +51,8 @@ def folder_scenes(
         targets = corpus.read(speech, part=part)
         others = corpus.read(maskers) if maskers else targets
         scenes = random_scenes(targets, others, count=count, snr_db=(snr_db, snr_db), rng=rng)
-        what = f"{len(targets)} recordings with {f'{len(others)} maskers' if maskers else 'each other'}"
+        masked_by = f"{len(others)} maskers" if maskers else "each other"
+        what = f"{len(targets)} recordings with {masked_by}"
     return scenes, f"{count} mixtures at {snr_db:g} dB, of {what}."
 
 

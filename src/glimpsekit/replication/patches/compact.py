@@ -44,8 +44,8 @@ def section(study: Study) -> Section:
         "dct",
         "Section 4.4: the compact encoding",
         [
-            f"The lowest {coefficients} of {cells} coefficients rebuild a patch with an RMS error of "
-            f"{error_db.mean():.1f} dB.",
+            f"The lowest {coefficients} of {cells} coefficients rebuild patches with an RMS error "
+            f"of {error_db.mean():.1f} dB.",
             f"A low channel's raw model stores {raw:,} numbers, of which {free:,} are free, since "
             f"covariances are symmetric. The DCT model has {compact:,}: {raw / compact:.1f} or "
             f"{free / compact:.1f} times fewer.",
@@ -56,11 +56,11 @@ def section(study: Study) -> Section:
         claims=[
             Claim.judged(
                 "Section 4.4",
-                "A quarter of the DCT is enough: the share of variance within patches that it keeps",
+                "A quarter of the DCT is enough: the share of each patch's variance it keeps",
                 "enough",
                 share,
                 holds=share.low >= 0.9,
-                rule="The paper gives no criterion. Ours is 90% of the variance about each patch's mean.",
+                rule="The paper gives no criterion. Ours is 90% of the variance within patches.",
             ),
             Claim.untestable("Section 4.4", count, 800, TOO_LITTLE_SPEECH)
             if study.plan.reduced

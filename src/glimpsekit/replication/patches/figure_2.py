@@ -46,8 +46,9 @@ def section(study: Study) -> Section:
     return Section(
         "figure-2",
         "Figure 2: cleanness by patch size",
-        f"Of 2 x 2 patches, {survey.share(2, 2):.0%} are clean; of 16 x 4, {survey.share(16, 4):.0%}; "
-        f"of 12 x 8, {survey.share(12, 8):.0%}; and of 16 x 16, {survey.share(16, 16):.0%}.",
+        f"Of 2 x 2 patches, {survey.share(2, 2):.0%} are clean; of 16 x 4, "
+        f"{survey.share(16, 4):.0%}; of 12 x 8, {survey.share(12, 8):.0%}; "
+        f"and of 16 x 16, {survey.share(16, 16):.0%}.",
         sizes_figure(survey),
         "Both panels are for the test pairs at 0 dB.",
         data=survey.records(),

@@ -33,7 +33,7 @@ def section(study: Study) -> Section:
         "for target patches against the rest, beside a baseline that knows only a patch's level. "
         "It also splits the raw model's results by the kind of masker. Differences are in nats.",
         likelihood_figure(shown),
-        "Left: all patches. Middle: by channel. Right: against local SNR, each column summing to 1.",
+        "Left: all patches. Middle: by channel. Right: by local SNR, each column summing to 1.",
         data=[{"model": n} | row for n, e in (shown | others).items() for row in e.by_channel()],
         table=[_row(name, evaluation) for name, evaluation in (shown | others).items()]
         + [

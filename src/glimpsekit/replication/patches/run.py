@@ -52,7 +52,8 @@ def replicate_patches(
     )
     replication = Replication(
         "Replication: clean speech patches in noise",
-        "Laidler, Cooke and Lawrence (2007), Model-driven detection of clean speech patches in noise",
+        "Laidler, Cooke and Lawrence (2007), "
+        "Model-driven detection of clean speech patches in noise",
         differences,
         [experiment(study) for experiment in experiments],
     )
@@ -73,8 +74,8 @@ def _differences(study: Study) -> list[str]:
         "Sentences are cut to their first and last words, and the masker is cut or padded to the "
         "target's length.",
         "The models see ratemaps at 16 kHz, relative to each sound's active speech level. Those of "
-        "figure 5 have a weak covariance prior, and drop poor restarts early. Models of other patch "
-        "sizes have one restart. The paper states no level and no regularisation.",
+        "figure 5 have a weak covariance prior, and drop poor restarts early. Models of other "
+        "patch sizes have one restart. The paper states no level and no regularisation.",
         "Model selection has one start for each fit. For the DCT it tries one channel in 16.",
         "The recogniser is our own, with whole-word models, and is told the target's level.",
     ]
@@ -89,7 +90,7 @@ def _differences(study: Study) -> list[str]:
         )
     if plan.reduced or plan.changes:
         notes.append(
-            f"This is a reduced run, with {plan.sentences} training sentences and {plan.pairs} pairs"
+            f"This reduced run has {plan.sentences} training sentences and {plan.pairs} pairs"
             f"{', and small models' if plan.changes else ''}. The paper has 500 and 100."
         )
     return notes
