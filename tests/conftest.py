@@ -53,3 +53,13 @@ def run(capsys):
         return SimpleNamespace(code=ended.value.code or 0, out=out, err=err)
 
     return call
+
+
+@pytest.fixture(scope="session")
+def files(tmp_path_factory, speech, noise):
+    """Audio on disk, never to be changed: `speech`, `noise`, and a `folder` of twelve sentences."""
+    root = tmp_path_factory.mktemp("files")
+    speech.save(root / "speech.wav")
+    noise.save(root / "noise.wav")
+    folder = gk.corpus.shipped("sentences")
+    return SimpleNamespace(speech=root / "speech.wav", noise=root / "noise.wav", folder=folder)

@@ -12,7 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from glimpsekit.errors import GlimpsekitError
+from glimpsekit.errors import GlimpsekitError, InputError
 from glimpsekit.parallel import Progress, map_ordered
 from glimpsekit.storage import PathLike, fingerprint
 from glimpsekit.tables import table_writer
@@ -82,6 +82,8 @@ def run_batch(
     with ExitStack() as stack:
         if out and not journal:
             journal = Path(out).with_name(f".{Path(out).name}.journal")
+            if makes_files and Path(out).exists() and not journal.exists():
+                raise InputError(f"{out} is not from an earlier run; choose another output folder")
         ledger = _Ledger(
             stack.enter_context(open_journal(journal)) if journal else None,
             fingerprint(version("glimpsekit"), settings, list(columns)),

@@ -126,7 +126,7 @@ class Request:
 
     def _clean_of(self, name: str) -> tuple[str, list[Path]]:
         """The clean files named as the longest end of `name`, and the folders before that end."""
-        parts = stem(name.replace("\\", "/")).split("/")
+        parts = stem(name).split("/")
         for start in range(len(parts)):
             if found := self._clean.get("/".join(parts[start:]).casefold()):
                 return "/".join(parts[:start]), found

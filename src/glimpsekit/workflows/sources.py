@@ -65,8 +65,8 @@ def short_names(paths: Sequence[Path]) -> list[str]:
 
 
 def stem(name: str) -> str:
-    """A file's name within its batch, without the suffix."""
-    return str(PurePosixPath(name).with_suffix(""))
+    """A file's name within its batch, without the suffix, and the same if Windows wrote it."""
+    return str(PurePosixPath(name.replace("\\", "/")).with_suffix(""))
 
 
 def file_seed(seed: int, name: str) -> int:
