@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import numpy as np
 import pytest
 import statsmodels.api as sm
@@ -101,6 +103,31 @@ def test_intervals_cover_only_if_they_respect_listeners():
 def test_data_without_a_threshold_get_a_statement(correct, options, statement):
     with pytest.raises(UndefinedError, match=statement):
         fit_curve(range(6), correct, **options).threshold()
+
+
+def test_a_steep_curve_has_a_threshold_though_its_slope_is_uncertain():
+    correct = np.arange(20) < np.array([[2], [3], [13], [20], [20]])
+    curve = fit_curve(np.arange(-16, 1, 4).repeat(20), correct.ravel(), guess=0.1)
+    assert curve.slope_interval().low < 0
+    assert -12 < curve.threshold().low < curve.threshold().high < -7
+
+
+def test_the_flat_curve_is_statsmodels_null_model():
+    x, correct, _ = panel(0)
+    peer = sm.Logit(correct, sm.add_constant(x)).fit(disp=0)
+    assert fit_curve(x, correct).flat_log_likelihood == pytest.approx(peer.llnull)
+
+
+def test_no_interval_is_wild_however_steep_the_listener():
+    rng, levels, widths = np.random.default_rng(0), np.arange(-16.0, 1, 4), []
+    for _ in range(300):
+        counts = rng.binomial(10, 0.1 + 0.88 * expit(0.6 * (levels + 8.7)))
+        correct = (np.arange(10) < counts[:, None]).ravel()
+        with suppress(UndefinedError):
+            point = fit_curve(levels.repeat(10), correct, guess=0.1, lapse=None).threshold()
+            widths.append(point.high - point.low)
+    assert len(widths) > 200
+    assert max(widths) <= 2 * np.ptp(levels)
 
 
 def test_a_point_far_outside_the_levels_is_not_given():

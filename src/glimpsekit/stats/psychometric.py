@@ -2,6 +2,9 @@
 
 Trials of one listener are not independent, so the covariance is a jackknife that leaves out one
 listener at a time (each refit is one scoring step), used with Student's t on the listeners.
+
+The fit is our own because the logit of statsmodels has no guess or lapse rate. Without those, the
+tests hold the two to the same values.
 """
 
 import math
@@ -26,6 +29,7 @@ class Curve:
     guess: float
     lapse: float
     log_likelihood: float
+    flat_log_likelihood: float  # of the mean score at every level
     tested: tuple[float, float]
     listeners: int
     # Of (intercept, slope, lapse): as the listeners vary, and as independent items would.
@@ -57,7 +61,8 @@ class Curve:
                 f"the curve runs from {self.guess:.0%} to {1 - self.lapse:.0%}, "
                 f"so it never crosses {proportion:.0%}"
             )
-        if self.slope**2 <= critical_value() ** 2 * self.binomial_covariance[1, 1]:
+        # By likelihood ratio: a steep slope has a large standard error, yet is far from zero.
+        if 2 * (self.log_likelihood - self.flat_log_likelihood) <= critical_value() ** 2:
             raise UndefinedError(
                 "the slope cannot be told from zero, so the curve has no threshold; "
                 "collect more trials or test a wider range"
@@ -70,7 +75,13 @@ class Curve:
                 f"the curve reaches {proportion:.0%} only far outside the tested range, "
                 f"{low:g} to {high:g}; test {'lower' if value < low else 'higher'} values"
             )
-        return self._interval(value, np.array([-1, -value, 1 / headroom]) / self.slope)
+        gradient = np.array([-1, -value, 1 / headroom]) / self.slope
+        if critical_value() * _spread(gradient, self.binomial_covariance) > high - low:
+            raise UndefinedError(
+                f"the {proportion:.0%} point is uncertain by more than the whole tested range; "
+                "collect more trials at levels near it"
+            )
+        return self._interval(value, gradient)
 
     def _interval(self, value: float, gradient: np.ndarray) -> Interval:
         # A few listeners can agree by chance; that must not beat the binomial limit.
@@ -129,6 +140,7 @@ def fit_curve(
         guess,
         lapse_found,
         log_likelihood=height,
+        flat_log_likelihood=_flat_height(counts, guess, lapse_found),
         tested=(float(levels[0]), float(levels[-1])),
         listeners=heads,
         covariance=back @ jackknife @ back.T,
@@ -139,6 +151,12 @@ def fit_curve(
 
 def _pooled(trials: Counts, x: np.ndarray, places: np.ndarray) -> Counts:
     return Counts(x, np.bincount(places, trials.correct), np.bincount(places, trials.total))
+
+
+def _flat_height(counts: Counts, guess: float, lapse: float) -> float:
+    correct, total = counts.correct.sum(), counts.total.sum()
+    mean = min(max(correct / total, guess), 1 - lapse)
+    return float(logistic.log_likelihoods(mean, correct, total))
 
 
 def _spread(gradient: np.ndarray, covariance: np.ndarray) -> float:
