@@ -1,7 +1,10 @@
 """Do conditions differ? Each test takes scores laid out as (listeners, conditions).
 
-NaN marks a listener who did not take a condition. The distributions come from `scipy.special`,
-which loads several times faster than `scipy.stats`.
+NaN marks a listener who did not take a condition.
+
+The distributions are SciPy's. The sums of squares are written out, because importing `scipy.stats`
+or statsmodels takes longer than the whole of `listen analyze` does without them, and because
+`AnovaRM` has no correction for sphericity. The tests hold each result to those libraries'.
 """
 
 from itertools import combinations

@@ -1,4 +1,9 @@
-"""Estimates with two-sided confidence intervals, 95% unless `level` says otherwise."""
+"""Estimates with two-sided confidence intervals, 95% unless `level` says otherwise.
+
+The closed forms use `scipy.special` and not `scipy.stats`, whose import alone would double the
+time of `listen analyze`. Also, `binomtest` takes only whole counts, and a mean over listeners is
+none. The tests hold each result to that of `scipy.stats`.
+"""
 
 import math
 from collections.abc import Callable
@@ -82,13 +87,18 @@ def bootstrap_interval(
     sample = np.asarray(values)
     if sample.ndim == 0 or len(sample) < 2:
         raise UndefinedError("an interval needs at least 2 values; give more")
-    tail = (1 - check_number("level", level, low=0.5, high=0.999999)) / 2
-    generator = np.random.default_rng(rng)
-    estimates = [
-        statistic(sample[generator.integers(len(sample), size=len(sample))])
-        for _ in range(check_count("resamples", resamples, low=20))
-    ]
-    low, high = np.quantile(estimates, [tail, 1 - tail])
+    from scipy.stats import bootstrap
+
+    low, high = bootstrap(
+        (np.arange(len(sample)),),
+        lambda rows: statistic(sample[rows]),
+        n_resamples=check_count("resamples", resamples, low=20),
+        batch=100,
+        vectorized=False,
+        confidence_level=check_number("level", level, low=0.5, high=0.999999),
+        method="percentile",
+        rng=np.random.default_rng(rng),
+    ).confidence_interval
     return Interval(float(statistic(sample)), float(low), float(high))
 
 
