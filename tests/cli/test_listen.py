@@ -1,5 +1,7 @@
 import json
 import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -70,6 +72,23 @@ def test_bad_input_gets_one_line_and_loses_nothing(run, folder, arguments, messa
     assert (result.code, result.err.count("\n")) == (2, 1)
     assert message in result.err
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_without_the_extra_a_table_is_analysed_and_serving_names_the_install_line(tmp_path):
+    script = (
+        "import sys; sys.modules.update(flask=None, waitress=None, statsmodels=None, pandas=None); "
+        "from glimpsekit.cli.main import main; main()"
+    )
+
+    def listen(*arguments):
+        command = [sys.executable, "-c", script, "listen", *arguments]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    (tmp_path / "t.csv").write_text("snr,score\n-6,0.2\n-3,0.5\n0,0.8\n")
+    assert json.loads(listen("analyze", "t.csv", "--json").stdout)["slope"] > 0
+    refused = listen("demo")
+    assert (refused.returncode, refused.stderr.count("\n")) == (2, 1)
+    assert "pip install" in refused.stderr and "[listen]" in refused.stderr
 
 
 def test_a_port_in_use_is_named(run):

@@ -52,12 +52,19 @@ def test_a_spreadsheets_table_gives_the_same_fit(tmp_path, words):
     assert analyze(tmp_path / "t.csv").fit.record() == analyze(ROWS).fit.record()
 
 
+def test_a_choice_saved_as_a_float_is_still_that_choice(tmp_path):
+    frame = pd.DataFrame(ROWS).assign(target=[1, 2] * 16, response=[None, 2] + [1, 2] * 15)
+    frame.to_csv(tmp_path / "t.csv")
+    (matrix,) = analyze(tmp_path / "t.csv").confusions
+    assert (matrix.labels, matrix.counts.tolist()) == (("1", "2"), [[15, 0], [0, 16]])
+
+
 def test_practice_and_simulated_rows_stay_out_of_real_results():
     rows = [row | {"phase": "test", "simulated": 0} for row in ROWS]
     extra = [rows[0] | {"phase": "practice"}, rows[0] | {"simulated": 1}]
     analysis = analyze(rows + extra * 9)
     assert analysis.fit.record() == analyze(ROWS).fit.record()
-    assert sum("Left out: 9 rows" in note for note in analysis.notes) == 2
+    assert sum("Left out 9 of the rows" in note for note in analysis.notes) == 2
 
 
 def test_where_keeps_rows_and_by_fits_each_group():

@@ -14,6 +14,7 @@ from glimpsekit.listening.columns import MEASURES
 from glimpsekit.listening.recordings import Entry, transcript_of
 from glimpsekit.listening.settings import SPEECH_SHAPED, Settings
 from glimpsekit.tables import Table, read_table
+from glimpsekit.tables.table import column_key
 
 CLEAN = "clean"
 _SHIPPED = "shipped:"
@@ -91,9 +92,8 @@ def _transcript(settings: Settings, source: Path, known: str) -> str:
 def _from_manifest(settings: Settings, path: Path) -> tuple[list[Entry], list[Condition]]:
     table = read_table(path, required=("file", "condition"))
     measures = {name: table.numbers(name).tolist() for name in MEASURES if name in table}
-    names = [
-        CLEAN if name.lower() == CLEAN else name for name in table.labels("condition").tolist()
-    ]
+    labels = table.labels("condition").tolist()
+    names = [CLEAN if column_key(label) == CLEAN else label for label in labels]
     columns = [
         names,
         *(_text(table, name) for name in ("file", "source", "answer", "noise", "error")),

@@ -1,5 +1,6 @@
 """From a table with a row for each trial, ours or anyone's, to the arrays that are analysed."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from itertools import zip_longest
@@ -135,7 +136,7 @@ def _keep(table: Table, kept: np.ndarray, notes: list[str], others: str) -> Tabl
         raise InputError(f"{table.source} has no trials to analyse: all of its rows {others}")
     if kept.all():
         return table
-    notes.append(f"Left out: {np.count_nonzero(~kept)} rows that {others}.")
+    notes.append(f"Left out {np.count_nonzero(~kept)} of the rows, as they {others}.")
     return table.keep(kept)
 
 
@@ -201,11 +202,18 @@ def _pairs(
     tasks = set(table.text("task")) if ours else {"buttons"}
     if not answer or not response or tasks not in ({"buttons"}, {"slots"}):
         return None, None
-    cells = table.text(answer) + table.text(response)
+    cells = _choices(table, answer) + _choices(table, response)
     items = [cell.split() if tasks == {"slots"} else [cell] for cell in cells]
     # Objects, since one long cell would set the width of every entry in an array of text.
     labels = np.array(list(zip_longest(*items, fillvalue="")), dtype=object).T
     return labels[: len(table)], labels[len(table) :]
+
+
+def _choices(table: Table, column: str) -> list[str]:
+    """One missing response makes pandas save a column's 1 as 1.0, which is still that choice."""
+    distinct, codes = table.coded(column)
+    names = [re.sub(r"^(\d+)[.,]0+$", r"\1", cell) for cell in distinct]
+    return [names[code] for code in codes.tolist()]
 
 
 def _chance_hint(presented: np.ndarray | None, responses: np.ndarray | None) -> list[str]:

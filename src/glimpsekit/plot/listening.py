@@ -93,18 +93,19 @@ def curve_figure(analysis: Analysis, *, reference: tuple[float, float] | None = 
 
 
 def confusions_figure(confusions: Confusions) -> Figure:
-    """The confusion matrix: counts, shaded by their share of each row."""
-    size, counts = len(confusions.labels), confusions.counts
+    """The confusion matrix: a row for each label that was presented, shaded by share."""
+    presented = np.flatnonzero(confusions.counts.any(axis=1))
+    size, counts = len(confusions.labels), confusions.counts[presented]
     side = min(9.0, 3 + 0.22 * size)
-    figure, ((ax,),) = new_figure(width=side, height=side)
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    figure, ((ax,),) = new_figure(width=side, height=1 + (side - 1) * len(presented) / size)
+    shares = counts / counts.sum(axis=1, keepdims=True)
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    for row, column in np.argwhere(counts) if size <= 20 else ():
+    for row, column in np.argwhere(counts) if size <= 26 else ():
         colour = "white" if shares[row, column] > 0.55 else "black"
         ax.text(column, row, counts[row, column], ha="center", va="center", color=colour, size=8)
     labels = [plain(label[:20]) for label in confusions.labels]
     ax.set_xticks(range(size), labels, rotation=90 if max(map(len, labels)) > 2 else 0)
-    ax.set_yticks(range(size), labels)
+    ax.set_yticks(range(len(presented)), [labels[row] for row in presented])
     ax.set(xlabel="Response", ylabel="Presented")
     return figure
 

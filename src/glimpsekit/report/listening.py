@@ -178,4 +178,4 @@ def _ranged(label: str, record: Record, name: str) -> dict[str, Any]:
 
 
 def _p(value: float | None) -> str | None:
-    return None if value is None else "< 0.001" if value < 0.001 else f"{value:.3f}"
+    return None if value is None else "<0.001" if value < 0.001 else f"{value:.3f}"
