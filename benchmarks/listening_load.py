@@ -1,14 +1,16 @@
 """Reply times of `glimpsekit listen serve` for one simulated listener, and for many at once.
 
-    python benchmarks/listening_load.py [KIND] [--speech DIR] [--listeners 50] [--kill]
+    python benchmarks/listening_load.py [--listeners 50] [--only TEXT]
 
-Each listener answers at random every 0.5 to 1.5 s, over loopback, into a temporary database.
-`--kill` kills and restarts the server halfway, which tests the responses and spoils the times.
+Each listener answers at random every 0.5 to 1.5 s, over loopback, into a temporary database. It
+needs an idle machine and the recordings in GLIMPSEKIT_TEST_DATA, and takes about three minutes.
+The exit status is 1 if a response is lost or doubled, or if replies slow down more than tenfold.
 """
 
 import argparse
 import http.client
 import json
+import os
 import random
 import secrets
 import subprocess
@@ -26,6 +28,7 @@ from glimpsekit import listening
 from glimpsekit.listening.store import Store
 
 TRIALS = 20
+MOST_SLOWDOWN = 10
 
 
 class Server:
@@ -86,21 +89,13 @@ def write_test(folder: str, kind: str, **stimuli: object) -> Path:
     return test
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kind", nargs="?", default="digits")
-    for name in ("--speech", "--manifest", "--task", "--answer-pattern"):
-        parser.add_argument(name, help="as for `glimpsekit listen init`")
-    parser.add_argument("--audio-channel", type=int)
-    parser.add_argument("--listeners", type=int, default=50)
-    parser.add_argument("--kill", action="store_true")
-    options = vars(parser.parse_args())
-    listeners, kill = options.pop("listeners"), options.pop("kill")
+def run(name: str, listeners: int, *, kill: bool = False, **starter: object) -> bool:
+    """Print a row for one test, and say whether it passed. `kill` restarts the server halfway."""
     with tempfile.TemporaryDirectory() as folder:
-        test = write_test(folder, **options)
+        test = write_test(folder, **starter)
         slots = listening.load_study(test).task.slots
         with closing(Server(test)) as server, ThreadPoolExecutor(listeners) as pool:
-            alone = listen(server.port, slots, seed=listeners)
+            alone = {} if kill else listen(server.port, slots, seed=listeners)
             running = [pool.submit(listen, server.port, slots, seed) for seed in range(listeners)]
             if kill:
                 time.sleep(TRIALS / 2)
@@ -109,13 +104,42 @@ def main() -> None:
             crowd = {key: value for one in running for key, value in one.result().items()}
         with closing(Store(test.with_suffix(".sqlite"))) as store:
             stored = [(row["listener"], row["step"], row["response"]) for row in store.trials()]
-    lone, (median, slow) = np.median([*alone.values()]), np.quantile([*crowd.values()], [0.5, 0.95])
-    print(f"One listener: median {1000 * lone:.1f} ms")
-    print(f"{listeners} listeners: median {1000 * median:.1f} ms, 95% within {1000 * slow:.1f} ms")
-    print(f"95th percentile over the lone median: {slow / lone:.1f}")
-    print(f"Acknowledged {len(alone | crowd)}, stored {len(stored)}")
-    if sorted(stored) != sorted(alone | crowd):
-        sys.exit("The stored responses are not those that were acknowledged.")
+    passed, times = sorted(stored) == sorted(alone | crowd), "- | - | - | -"
+    if not kill:
+        lone_ms = 1000 * np.median([*alone.values()])
+        median_ms, slow_ms = 1000 * np.quantile([*crowd.values()], [0.5, 0.95])
+        times = f"{lone_ms:.1f} | {median_ms:.1f} | {slow_ms:.1f} | {slow_ms / lone_ms:.1f}"
+        passed &= bool(slow_ms <= MOST_SLOWDOWN * lone_ms)
+    print(f"| {name} | {times} | {len(alone | crowd)} | {len(stored)} |", flush=True)
+    return passed
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--listeners", type=int, default=50)
+    parser.add_argument("--only", default="", help="only tests whose name has this text")
+    options = parser.parse_args()
+    if "GLIMPSEKIT_TEST_DATA" not in os.environ:
+        parser.error("set GLIMPSEKIT_TEST_DATA to the folder of recordings")
+    data = Path(os.environ["GLIMPSEKIT_TEST_DATA"])
+    vcv = {"speech": data / "vcv", "answer_pattern": "^A(.H?)", "audio_channel": 0}
+    tests = {
+        "Digit triplets, adaptive": {"kind": "digits"},
+        "Grid sentences, 25 kHz": {"kind": "grid", "speech": data / "grid" / "s1"},
+        "Consonants, 44.1 kHz": {"kind": "consonants", **vcv},
+        "Digit triplets, server killed halfway": {"kind": "digits", "kill": True},
+    }
+    print(
+        f"| Test | Lone median (ms) | Median of {options.listeners} (ms) | 95th percentile (ms) "
+        "| Over the lone median | Acknowledged | Stored |\n|---|--:|--:|--:|--:|--:|--:|"
+    )
+    failed = [
+        name
+        for name, settings in tests.items()
+        if options.only in name and not run(name, options.listeners, **settings)
+    ]
+    if failed:
+        sys.exit(f"Too slow, or not stored as acknowledged: {'; '.join(failed)}")
 
 
 if __name__ == "__main__":
