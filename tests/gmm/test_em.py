@@ -6,7 +6,7 @@ from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 
 import glimpsekit as gk
-from glimpsekit.gmm import Mixture, fit, select_components
+from glimpsekit.gmm import Mixture, em, fit, select_components
 from glimpsekit.gmm import data as gmm_data
 
 FORMS = ["full", "diagonal", "ppca"]
@@ -98,6 +98,18 @@ def test_restarts_find_a_better_optimum():
     single = [fit(x, components=8, rng=seed).history[-1] for seed in range(6)]
     assert fit(x, components=8, restarts=8).history[-1] > np.mean(single)
     assert fit(x, components=8, restarts=8, drop_restarts=False).history[-1] >= single[0]
+
+
+def test_a_large_fit_finishes_only_one_of_its_better_starts(monkeypatch):
+    x, steps, iterate = clusters(count=40, features=24, rows=16_000, spacing=1), [], em._Run.iterate
+    monkeypatch.setattr(em._Run, "iterate", lambda run: steps.append(run) or iterate(run))
+    raced, raced_steps = fit(x, components=30, restarts=6).history, len(steps)
+    steps.clear()
+    fit(x, components=30, restarts=6, drop_restarts=False)
+    finished = [tuple(run.history) for run in set(steps)]
+    assert raced_steps < len(steps) / 1.5
+    assert raced in finished
+    assert raced[-1] > np.median([history[-1] for history in finished])
 
 
 def test_the_prior_helps_components_with_few_rows():

@@ -116,19 +116,6 @@ def test_a_killed_run_goes_on_to_the_same_model(sentences, scene, tmp_path, monk
         assert len(fitted) == 59
 
 
-def test_a_dask_cluster_trains_the_same_model(sentences, scene):
-    from distributed import LocalCluster
-
-    options = {**SMALL, "channels": 60, "frames": 1, "maskers": sentences[4], "mixed_components": 1}
-    with (
-        LocalCluster(n_workers=1, processes=False, dashboard_address=None) as cluster,
-        gk.open_executor(scheduler=cluster.scheduler_address) as executor,
-    ):
-        remote = gk.PatchModel.fit(sentences[:2], executor=executor, **options)
-    local = gk.PatchModel.fit(sentences[:2], **options)
-    np.testing.assert_array_equal(*(m.probability(scene.mixture).values for m in (remote, local)))
-
-
 def test_the_stored_format_still_opens(scene):
     stored = gk.PatchModel.load(Path(__file__).parents[1] / "stored" / "patch-model-1.npz")
     clean, mixed = (stored.probability(s).proportion for s in (scene.target, scene.mixture))

@@ -8,6 +8,7 @@ from glimpsekit.gmm import _pair_kernels as pair_kernels
 from glimpsekit.gmm.forms import Found, Gaussians, Mapper
 
 _LOST = 2e-3  # The most that all dropped components together can add to a log likelihood.
+_LEAST_MARGIN = math.log(1e4)  # With few components, EM would notice the loss of larger shares.
 _TABLE = 2**17  # Scores in one block of the search: half a megabyte, to stay in cache.
 _ROUNDING = float(np.finfo(np.float32).eps)
 _TRUSTED_ERROR = 1e-3
@@ -26,7 +27,7 @@ class Expectation:
         )
         errors = _ROUNDING * self._scorer.amplification(spread)
         self._fragile = np.flatnonzero(errors > _TRUSTED_ERROR).tolist()
-        self._margin = math.log(components / _LOST) + 10 * float(errors.max())
+        self._margin = max(_LEAST_MARGIN, math.log(components / _LOST)) + 10 * float(errors.max())
         # Blocks of at least five rows a feature repay the loading of each component's factor.
         self._block = min(2048, max(_TABLE // components // 64 * 64, 64 * -(-features // 12)))
 
