@@ -22,7 +22,7 @@ from glimpsekit.cli.console import progress_display
 from glimpsekit.workflows.detector_training import train_detector
 
 WEIGHTS = Path(__file__).parents[1] / "src" / "glimpsekit" / "detection" / "weights.npz"
-STEPS = 7000
+STEPS = 4500
 SEED = 0
 RATE_HZ = 16000
 SECONDS_A_TALKER = 1500

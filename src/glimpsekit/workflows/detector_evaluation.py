@@ -77,15 +77,16 @@ def evaluate_detector(
     likelihood), where the patch fits.
     `calibration_error` is the mean gap between probability and share of glimpses, over ten bins.
     `gp_r` and `gp_error` compare blind and true proportions, file by file. ESTOI is given for the
-    mixture, for `enhance_single`, and for each of the further `enhancers`.
+    mixture and for each of `enhancers`: by default `enhance_single`, as "enhanced". With no
+    enhancer, ESTOI is left out, which saves most of the time.
     """
     snrs_db = [check_number("snr_db", snr, low=-MAX_SNR_DB, high=MAX_SNR_DB) for snr in snrs_db]
     for name, given in (("speech", speech), ("noise", noises), ("SNR", snrs_db)):
         if not len(given):
             raise InputError(f"no {name} was given; an evaluation needs at least one")
     detector = chosen(detector)
-    ours = functools.partial(enhance_single, detector=detector)
-    enhancers = {"enhanced": ours, **(enhancers or {})}
+    if enhancers is None:
+        enhancers = {"enhanced": functools.partial(enhance_single, detector=detector)}
     cells = max(1, _CELLS_A_NOISE // (len(speech) * len(snrs_db)))
     job = _Job(noises, snrs_db, detector, patch_model, enhancers, cells)
     items = list(zip(speech, child_seeds(rng, len(speech)), strict=True))
@@ -123,9 +124,10 @@ class _Job:
     def _trial(self, scene: Scene, rng: np.random.Generator) -> _Trial:
         noisy = scene.mixture
         truth, blind = glimpses(scene), self.detector.detect(noisy)
-        record = {"gp": truth.proportion, "blind_gp": blind.proportion}
+        record: Record = {"gp": truth.proportion, "blind_gp": blind.proportion}
         record["noise_alone_gp"] = self.detector.detect(scene.masker).proportion
-        record["estoi"] = _estoi(scene.target, noisy)
+        if self.enhancers:
+            record["estoi"] = _estoi(scene.target, noisy)
         for name, enhance in self.enhancers.items():
             record[f"{name}_estoi"] = _estoi(scene.target, enhance(noisy))
 
