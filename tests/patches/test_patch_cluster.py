@@ -1,5 +1,6 @@
-import os
-import signal
+import subprocess
+import sys
+from contextlib import ExitStack
 
 from distributed import LocalCluster
 
@@ -23,20 +24,28 @@ def study(sentences, scene, executor, progress=None):
     )
 
 
+def start_worker(address, stack):
+    options = ["--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", "--no-dashboard"]
+    command = [sys.executable, "-m", "distributed.cli.dask_worker", address, *options]
+    worker = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
+    stack.callback(worker.kill)
+    return worker
+
+
 def test_one_thread_many_and_a_cluster_that_loses_a_worker_agree(sentences, scene):
     with gk.open_executor(1) as one, gk.open_executor(3) as many:
         expected = study(sentences, scene, one)
         assert study(sentences, scene, many) == expected
     settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
-    with (
-        LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster,
-        gk.open_executor(scheduler=cluster.scheduler_address) as executor,
-    ):
-        victims = [cluster.workers[0].pid]
+    with ExitStack() as stack:
+        cluster = stack.enter_context(LocalCluster(n_workers=0, **settings))
+        workers = [start_worker(cluster.scheduler_address, stack) for _ in range(2)]
+        cluster.wait_for_workers(2, timeout=300)
+        executor = stack.enter_context(gk.open_executor(scheduler=cluster.scheduler_address))
 
         def kill_a_worker(label, done, total):
             if label == "Training" and done == 2:
-                os.kill(victims.pop(), getattr(signal, "SIGKILL", signal.SIGTERM))
+                workers[0].kill()
 
         assert study(sentences, scene, executor, kill_a_worker) == expected
-        assert not victims
+        assert workers[0].poll() is not None
