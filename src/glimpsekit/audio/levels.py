@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from glimpsekit.audio.encoding import peak
 from glimpsekit.audio.sound import Sound, check_sound, per_audio_channel
 from glimpsekit.errors import UndefinedError, check_number
 
 _MARGIN_DB = 15.9
+# P.56's thresholds are absolute. Taken from the peak, they move with gain and not with pauses.
 _THRESHOLDS = 2.0 ** np.arange(-15, 0)
-# P.56's thresholds are absolute. At this RMS, the usual one for its tests, they span any speech.
-_WORKING_LEVEL_DB = -26.0
 
 
 def mean_square(samples: np.ndarray) -> float:
@@ -41,7 +41,7 @@ def _active_level_db(track: Sound) -> float:
     level = rms_db(track)
     if level == -math.inf:
         raise UndefinedError("the sound is silent, so it has no active level; give speech")
-    thresholds = _THRESHOLDS * 10 ** ((level - _WORKING_LEVEL_DB) / 20)
+    thresholds = _THRESHOLDS * peak(track.samples)
     smoothing = math.exp(-1 / (0.03 * track.rate_hz))
     samples = track.samples.astype(np.float32, copy=False)
     active = count_active(samples, thresholds, smoothing, math.ceil(0.2 * track.rate_hz))

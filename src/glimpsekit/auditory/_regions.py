@@ -50,7 +50,8 @@ def measure(labels: np.ndarray, extents: np.ndarray) -> None:
     """Fill each region's zeroed row: area, first and last row, first and last column."""
     for row in range(labels.shape[0]):
         for column in range(labels.shape[1]):
-            if (at := labels[row, column] - 1) < 0:
+            at = labels[row, column] - 1
+            if at < 0:
                 continue
             if extents[at, 0] == 0:
                 extents[at, 1], extents[at, 3] = row, column

@@ -17,10 +17,10 @@ from glimpsekit.errors import InputError, check_type
 
 _OVERLAP = 3  # frames under one window
 _BLOCK_SAMPLES = 2**16
-# A ratemap lags its sound by the gammatone's delay and by the smoother's. These are the lags at
-# which ideal masks restored development speech best: the peak of the impulse response, and half of
-# the smoother's time constant.
-_FILTER_LAG = 3.0
+# A ratemap lags its sound by the gammatone's delay and by the smoother's. The first is the group
+# delay at the centre, in time constants. With it, ideal masks restore development speech best at
+# 4 to 6 ms for the second: see benchmarks/resynthesis_lags.py.
+_FILTER_LAG = 4.0
 _SMOOTHER_LAG_S = 0.004
 
 

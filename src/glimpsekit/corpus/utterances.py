@@ -96,7 +96,7 @@ def read(
 
     Words come from a `.align`, `.txt` or `.lab` file beside each recording, or from a Grid file
     name. `part` keeps one part of the split in `<folder>_split.csv`, a table with the columns
-    `sentence` and `part`.
+    `sentence` (a file's name, with or without its suffix) and `part`.
     """
     utterances = [Utterance(path, audio_channel) for path in find_audio(folder)]
     if part is None:
@@ -106,7 +106,14 @@ def read(
         for parent in {utterance.path.parent for utterance in utterances}
         for name in _part_of(parent.absolute(), part.lower())
     }
-    return [u for u in utterances if (u.path.parent, u.name.lower()) in wanted]
+    return [
+        utterance
+        for utterance in utterances
+        if any(
+            (utterance.path.parent, name.lower()) in wanted
+            for name in (utterance.name, utterance.path.name)
+        )
+    ]
 
 
 def split_path(folder: PathLike) -> Path:
