@@ -3,7 +3,7 @@
     python benchmarks/resynthesis_lags.py DATA
 
 Sentences are mixed at -3 dB with steady noise and with one talker, and heard through their ideal
-binary masks. The table gives the mean signal-to-error ratio in dB, and ESTOI, for each pair of lags.
+binary masks. The table gives the mean signal-to-error ratio in dB, and ESTOI, by lag.
 """
 
 import sys

@@ -103,7 +103,7 @@ def spectrum_levels_db(sound: Sound) -> np.ndarray:
 
 def hearing_levels_db(audiogram: Audiogram | None) -> np.ndarray:
     """An audiogram in the 18 bands: straight lines over log frequency, level beyond its ends."""
-    if not audiogram:
+    if audiogram is None or (isinstance(audiogram, Mapping) and not audiogram):
         return np.zeros(len(CENTRES_HZ))
     if not isinstance(audiogram, Mapping):
         raise InputError("the audiogram must map hertz to dB HL, as {500: 20, 4000: 45} does")
