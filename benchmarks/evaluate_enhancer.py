@@ -1,6 +1,6 @@
 """ESTOI of the two-microphone enhancer, the better ear and AuxIVA, as a Markdown table.
 
-    python benchmarks/evaluate_enhancer.py $DATA [--part development] [--scenes 24]
+    python benchmarks/evaluate_enhancer.py $DATA [--part development] [--scenes 48]
 
 The first 3 s of each scene, in which the enhancer adapts, are not scored. Each ear is scored
 against the speech at that ear, and an output against whichever ear's speech it is nearer to.
@@ -29,7 +29,7 @@ def auxiva(mixture: gk.Sound, size: int = 512) -> list[gk.Sound]:
 
 
 def estoi(clean: gk.Sound, heard: gk.Sound) -> float:
-    return gk.stoi(clean.cut(ADAPTED_S), heard.cut(ADAPTED_S), extended=True)
+    return gk.stoi(clean.cut(ADAPTED_S), heard.cut(ADAPTED_S), extended=True, align=False)
 
 
 def better_ear(scene: gk.Scene) -> float:
@@ -45,11 +45,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--part", choices=["development", "test"], default="test")
-    parser.add_argument("--scenes", type=int, default=24, help="in each family")
+    parser.add_argument("--scenes", type=int, default=48, help="in each family")
     options = parser.parse_args()
     material = Material(options.data, options.part)
-    print("| Scenes | Better ear | Enhanced | Mean gain | Least gain | AuxIVA |")
-    print("|---|--:|--:|--:|--:|--:|")
+    print("| Scenes | Better ear | Enhanced | Mean gain | Least gain | AuxIVA | Over AuxIVA |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     for family in FAMILIES:
         rows = []
         for index in range(options.scenes):
@@ -57,9 +57,11 @@ def main() -> None:
             outputs = [gk.enhance(scene.mixture)], auxiva(scene.mixture)
             rows.append([better_ear(scene), *(score(scene, output) for output in outputs)])
         ear, ours, peer = np.array(rows).T
+        lead = gk.stats.mean_interval(ours - peer)
         print(
             f"| {family} | {ear.mean():.3f} | {ours.mean():.3f} | {(ours - ear).mean():+.3f} | "
-            f"{(ours - ear).min():+.3f} | {peer.mean():.3f} |",
+            f"{(ours - ear).min():+.3f} | {peer.mean():.3f} | {lead.value:+.3f} "
+            f"({lead.low:+.3f} to {lead.high:+.3f}) |",
             flush=True,
         )
 

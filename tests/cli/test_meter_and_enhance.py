@@ -126,9 +126,43 @@ def test_a_folder_is_enhanced_resumably_around_a_bad_file(run, ears, tmp_path):
     assert "is empty" in rows["error"][0]
     assert rows["microphones_used"].tolist()[1:] == [2, 1]
     for name, source in zip(rows["file"][1:], rows["source"][1:], strict=True):
-        assert np.array_equal(gk.load(out / name).samples, gk.enhance(gk.load(source)).samples)
+        assert np.array_equal(
+            gk.load(out / name).samples, gk.enhance(gk.load(out / source)).samples
+        )
     assert "2 files were done by an earlier run" in run("enhance", folder, "--out", out).err
     assert "had changed" in run("enhance", folder, "--out", out, "--prime").err
+
+
+@pytest.mark.parametrize("given", ["set", "set/manifest.csv"])
+def test_an_enhanced_stimulus_set_can_be_scored_and_listened_to(
+    run, noise, tmp_path, monkeypatch, given
+):
+    monkeypatch.chdir(tmp_path)
+    noise.save("noise.wav")
+    speech = gk.corpus.shipped("sentences") / "john_[1-4].flac"
+    assert run("mix", speech, "--noise", "noise.wav", "--snr", "-3,3", "--out", "set").code == 0
+    assert run("enhance", given, "--out", "deep/out").code == 0
+    before, after = (
+        pd.read_csv(f"{name}/manifest.csv").sort_values("snr_db") for name in ("set", "deep/out")
+    )
+    for name in ("file", "condition", "answer", "snr_db"):
+        assert after[name].tolist() == before[name].tolist()
+    scored = json.loads(run("analyze", "deep/out/manifest.csv", "--measures", "stoi", "--json").out)
+    clean, enhanced = speech.with_name("john_1.flac"), f"deep/out/{scored[0]['file']}"
+    expected = gk.stoi(gk.load(clean), gk.load(enhanced))
+    assert scored[0]["stoi"] == pytest.approx(expected)
+    settings = gk.listening.write_settings("test.toml", "words", manifest="deep/out/manifest.csv")
+    trials = gk.listening.simulate(gk.listening.load_study(settings), listeners=1, rng=0)
+    assert {trial["snr_db"] for trial in trials} >= {-3, 3}
+
+
+def test_a_listed_file_that_is_missing_is_a_row(run, ears, tmp_path):
+    ears.save(tmp_path / "in" / "a.wav")
+    (tmp_path / "list.csv").write_text("File\nin\\a.wav\ngone.wav\n", encoding="utf-8")
+    assert run("enhance", tmp_path / "list.csv", "--out", tmp_path / "out").code == 1
+    rows = pd.read_csv(tmp_path / "out" / "manifest.csv")
+    assert rows["source"].tolist() == ["../in/a.wav", "../gone.wav"]
+    assert rows["error"].isna().tolist() == [True, False]
 
 
 @pytest.mark.parametrize(

@@ -42,8 +42,8 @@ def command(
 ) -> None:
     """Take the noise out of speech, with one microphone or several.
 
-    SOURCES are audio files, folders or patterns, or - for raw samples from standard input to
-    standard output. The result is mono. Use headphones with --live.
+    SOURCES are audio files, folders, patterns or a manifest, or - for raw samples from standard
+    input to standard output. The result is mono. Use headphones with --live.
 
     \b
       glimpsekit enhance noisy.wav --out clear.wav
@@ -60,16 +60,13 @@ def command(
         return
     if out is None or ceiling is not None:
         raise InputError("files need --out FILE or --out FOLDER, and take no --ceiling")
-    from glimpsekit.corpus.finding import is_pattern
-    from glimpsekit.parallel import open_executor
     from glimpsekit.workflows.enhance import enhance_file, enhance_files
 
     chosen: dict[str, Any] = {"memory_s": memory, "prime": prime, "detector": detector}
     chosen["audio_channel"] = audio_channel
-    several = len(sources) > 1 or sources[0].is_dir() or is_pattern(sources[0])
     with console.progress_display() as progress:
-        if several or out.is_dir() or not out.suffix:
-            with open_executor(workers, scheduler) as executor:
+        if not options.is_one_file(sources) or out.is_dir() or not out.suffix:
+            with options.file_workers(sources, workers, scheduler) as executor:
                 results = enhance_files(
                     sources, out, keep=False, executor=executor, progress=progress, **chosen
                 )

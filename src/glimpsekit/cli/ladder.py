@@ -51,12 +51,12 @@ def command(
       glimpsekit ladder speech.wav --noise canteen.wav --targets 1,2.5,4 --out ladder/
       glimpsekit ladder binaural.wav --targets 0.5,1,2 --out ladder/
     """
-    from glimpsekit.parallel import open_executor
     from glimpsekit.workflows.ladder import LadderSettings, make_ladders
 
     chosen = LadderSettings(**settings)
     one_file = len(sources) == 1 and sources[0].is_file()
-    with open_executor(workers, scheduler) as executor, console.progress_display() as progress:
+    pool = options.file_workers(sources, workers, scheduler)
+    with pool as executor, console.progress_display() as progress:
         results = make_ladders(
             sources,
             out,

@@ -67,7 +67,7 @@ def pursuit_figure(ascents: Mapping[float, np.ndarray], rungs: Sequence[float]) 
     ax.set_yscale("symlog", linthresh=0.5, linscale=0.5)
     ax.set_yticks(rungs, [f"{rung:.3g}" for rung in rungs])
     ax.set(xlabel="Iteration", ylabel="Kurtosis (log scale above 0.5)")
-    ax.legend(frameon=False, loc="lower right")
+    ax.legend(loc="upper left", framealpha=1, edgecolor="none")
     ax.set_ylim(bottom=min(values[0] for values in ascents.values()) - 0.15)
     return figure
 

@@ -1,7 +1,9 @@
 """Enhancing files, folders and streams."""
 
 import functools
+import itertools
 import time
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import suppress
 from pathlib import Path
@@ -16,13 +18,16 @@ from glimpsekit.enhancement.streaming import MEMORY_S, EnhancerStream, check_mem
 from glimpsekit.errors import InputError
 from glimpsekit.parallel import Progress
 from glimpsekit.storage import PathLike, refuse_overwrite
+from glimpsekit.tables import read_table
 from glimpsekit.workflows.batch import Record, Results, Task, run_batch
-from glimpsekit.workflows.sources import Files, Paths, stem
+from glimpsekit.workflows.manifests import manifest_among, path_cell
+from glimpsekit.workflows.sources import Files, Paths, listed, stem
 
 if TYPE_CHECKING:
     from glimpsekit.workflows.streams import Stream
 
-_COLUMNS = ("file", "source", "audio_channels", "microphones_used", "error")
+_CARRIED = ("source", "condition", "answer", "noise", "snr_db")
+_OUTCOME = ("audio_channels", "microphones_used", "error")
 
 
 def enhance_file(
@@ -50,11 +55,26 @@ def enhance_files(
 ) -> Results:
     """Enhance files, folders and patterns into the folder `out`, as WAV under the same names.
 
-    `manifest.csv` there has a row for each, with the reason if it failed. The same call goes on
-    where an earlier one stopped. The rows are returned too, unless `keep` is false.
+    `manifest.csv` there has a row for each, with the reason if it failed. A stimulus set, given as
+    its folder or its manifest, keeps its conditions and answers, so that a listening test takes the
+    result as it is. The same call goes on where an earlier one stopped. The rows are returned too,
+    unless `keep` is false.
     """
-    files, folder = Files(sources, outside=out), Path(out).absolute()
+    folder, given = Path(out).absolute(), listed(sources)
+    if (table := manifest_among(given)) is not None:
+        refuse_overwrite([folder / "manifest.csv"], [table])
+        known = _stimuli(table, folder)
+        given = [path for path in known if path.is_file()]
+        if not given:
+            raise InputError(f"{table} lists no file that exists; paths start from its folder")
+    else:
+        known = {}
+        if len(given) == 1:
+            with suppress(InputError):  # most folders have no manifest, or one of another kind
+                known = _stimuli(given[0] / "manifest.csv", folder)
+    files = Files(given, outside=out)
     files.refuse_twins()
+    missing = [(path.name, path) for path in known if table and not path.is_file()]
     if detector is not None:
         from glimpsekit.detection import Detector
 
@@ -65,18 +85,47 @@ def enhance_files(
         "prime": prime,
         "detector": detector and Path(detector).absolute(),
     }
+
+    def tasks() -> Iterator[Task]:
+        for name, path in itertools.chain(files, missing):
+            cell = path_cell(folder, path)
+            labels = {"source": cell}
+            if known:
+                labels |= {"noisy": cell, **known.get(path.resolve(), {})}
+            yield Task(labels, (path,), {"name": stem(name)})
+
+    carried = [*next(iter(known.values())), "noisy"] if known else []
     return run_batch(
         functools.partial(_enhance_task, folder, options),
-        (Task({"source": str(path)}, (path,), {"name": stem(name)}) for name, path in files),
-        total=len(files),
+        tasks(),
+        total=len(files) + len(missing),
         settings=options,
-        columns=_COLUMNS,
+        columns=list(dict.fromkeys(["file", "source", *carried, *_OUTCOME])),
         out=folder / "manifest.csv",
         makes_files=True,
         keep=keep,
         executor=executor,
         progress=progress,
     )
+
+
+def _stimuli(manifest: Path, folder: Path) -> dict[Path, Record]:
+    """What a manifest says of each file that still holds once it is enhanced into `folder`."""
+
+    def locate(cell: str) -> Path:
+        return (manifest.parent / cell.replace("\\", "/")).resolve()
+
+    table = read_table(manifest, required=("file",))
+    cells = {name: table.text(name) for name in _CARRIED if name in table}
+    if "source" in cells:
+        # `analyze` scores a file against `clean`; without one, it would add the noise again.
+        moved = [cell and path_cell(folder, locate(cell)) for cell in cells["source"]]
+        cells["source"] = cells["clean"] = moved
+    return {
+        locate(file): {name: values[row] for name, values in cells.items()}
+        for row, file in enumerate(table.text("file"))
+        if file
+    }
 
 
 def _enhance_task(folder: Path, options: dict[str, Any], task: Task) -> list[Record]:

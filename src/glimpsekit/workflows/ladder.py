@@ -20,6 +20,7 @@ from glimpsekit.scenes.mixing import MAX_SNR_DB
 from glimpsekit.storage import PathLike, refuse_overwrite
 from glimpsekit.workflows.batch import Record, Results, Task, run_batch
 from glimpsekit.workflows.ladder_scene import SNR_DB, scene_ladder
+from glimpsekit.workflows.manifests import path_cell
 from glimpsekit.workflows.sources import Files, Paths, file_seed, stem
 
 FORMAT_VERSION = 1
@@ -93,7 +94,7 @@ def make_ladders(
     protected = [] if noise is None or isinstance(noise, Sound) else [Path(noise).absolute()]
     return run_batch(
         functools.partial(_write, chosen, masker, folder, protected),
-        (_task(name, path) for name, path in files),
+        (_task(folder, name, path) for name, path in files),
         total=len(files),
         settings=[asdict(chosen), masker and [masker.samples, masker.rate_hz]],
         columns=COLUMNS,
@@ -106,9 +107,9 @@ def make_ladders(
     )
 
 
-def _task(name: str, path: Path) -> Task:
+def _task(folder: Path, name: str, path: Path) -> Task:
     beside = (path.with_suffix(suffix) for suffix in (".align", ".txt", ".lab"))
-    labels = {"source": str(path), "format_version": FORMAT_VERSION}
+    labels = {"source": path_cell(folder, path), "format_version": FORMAT_VERSION}
     return Task(labels, (path, *beside), {"name": name})
 
 

@@ -97,7 +97,8 @@ def _differences(
     noise = f"the recording {Path(babble).name}" if babble else "generated 100-talker babble"
     return [
         f"Speech: {len(tokens.sounds)} recordings (audio channel "
-        f"{tokens.utterances[0].audio_channel}, silent ends cut), in place of 160 /aCa/ tokens of five men.",
+        f"{tokens.utterances[0].audio_channel}, silent ends cut), in place of 160 /aCa/ tokens of "
+        "five men.",
         f"Maskers: made from {source}, in place of TIMIT. The first experiment runs at {RATE_HZ} "
         "Hz. The paper's account of its maskers is unclear: here they are speech-shaped noise "
         f"times the babble's envelope, smoothed over {1000 * envelope_s:g} ms.",

@@ -19,6 +19,7 @@ from glimpsekit.replication.sparseness.material import consonant
 from glimpsekit.stats import mean_interval, wilson_interval
 from glimpsekit.workflows import LadderSettings, make_ladders, scene_ladder
 from glimpsekit.workflows.batch import Record
+from glimpsekit.workflows.manifests import path_cell
 
 _SMALL_STEP = 0.1
 _MOST_CHECKED = 300
@@ -56,7 +57,8 @@ def build_ladders(
     rows = make_ladders(paths, out, settings, noise=babble, executor=executor, progress=progress)
     if rows.failed == rows.rows:
         raise InputError(rows.first_error)
-    own = {u: [row for row in rows if row["source"] == str(u.path.absolute())] for u in utterances}
+    cells = {utterance: path_cell(out, utterance.path) for utterance in utterances}
+    own = {one: [row for row in rows if row["source"] == cell] for one, cell in cells.items()}
     return Ladders(out, own)
 
 
