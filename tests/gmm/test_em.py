@@ -97,19 +97,18 @@ def test_restarts_find_a_better_optimum():
     x = clusters(count=12, features=3, spacing=4)
     single = [fit(x, components=8, rng=seed).history[-1] for seed in range(6)]
     assert fit(x, components=8, restarts=8).history[-1] > np.mean(single)
-    assert fit(x, components=8, restarts=8, drop_restarts=False).history[-1] >= single[0]
+    assert fit(x, components=8, restarts=8).history[-1] >= single[0]
 
 
-def test_a_large_fit_finishes_only_one_of_its_better_starts(monkeypatch):
-    x, steps, iterate = clusters(count=40, features=24, rows=16_000, spacing=1), [], em._Run.iterate
+def test_dropping_finishes_only_an_early_leader(monkeypatch):
+    x, steps, iterate = clusters(count=12, features=3, spacing=4), [], em._Run.iterate
     monkeypatch.setattr(em._Run, "iterate", lambda run: steps.append(run) or iterate(run))
-    raced, raced_steps = fit(x, components=30, restarts=6).history, len(steps)
+    raced, raced_steps = fit(x, components=8, restarts=6, drop_restarts=True).history, len(steps)
     steps.clear()
-    fit(x, components=30, restarts=6, drop_restarts=False)
-    finished = [tuple(run.history) for run in set(steps)]
-    assert raced_steps < len(steps) / 1.5
-    assert raced in finished
-    assert raced[-1] > np.median([history[-1] for history in finished])
+    fit(x, components=8, restarts=6)
+    leaders = sorted((tuple(run.history) for run in set(steps)), key=lambda h: h[2])[3:]
+    assert raced == max(leaders, key=lambda history: history[5])
+    assert raced_steps < len(steps) / 2
 
 
 def test_the_prior_helps_components_with_few_rows():

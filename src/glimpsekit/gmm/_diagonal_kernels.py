@@ -40,9 +40,10 @@ def search_diagonal(
                 store(table, at + part * LANES, vector)
         for part, vector in enumerate((top0, top1, top2, top3)):
             store(floors, start + part * LANES, vector - splat(np.float32(margin)))
-    rows = np.empty(components * size + 1, np.int32)
+    rows = np.empty(components * size, np.int32)
     scores = np.empty(components * size, np.float32)
-    starts, floors = np.zeros(components + 1, np.intp), floors[:size]
+    starts = np.zeros(components + 1, np.intp)
+    floors[size:] = np.inf
     for k in range(components):
         starts[k + 1] = keep_above(table[k], floors, rows, scores, starts[k])
     return starts, rows[: starts[-1]].copy(), scores[: starts[-1]].copy()

@@ -118,7 +118,8 @@ def _floors_from_guesses(
 ) -> np.ndarray:
     """Finish the score of each row's guessed component: the best is at least that."""
     size = len(x)
-    floors, scores = np.empty(size, np.float32), np.zeros(size + 3, np.float32)
+    floors, scores = aligned(table.shape[1]), np.zeros(size + 3, np.float32)
+    floors[size:] = np.inf
     order = np.empty(size, np.int32)
     starts = np.zeros(len(panels) + 2, np.intp)
     for row in range(size):
@@ -151,7 +152,7 @@ def search_full(
     size, components = len(x), len(panels)
     tiles = tiled(x, min(STAGE, x.shape[1]))
     table = aligned(components * len(tiles) * TILE).reshape(components, -1)
-    rows = np.empty(components * size + 1, np.int32)
+    rows = np.empty(components * size, np.int32)
     scores = np.empty(components * size + 3, np.float32)
     leaders, guesses = np.empty(size, np.float32), np.zeros(size, np.int32)
     leaders[:] = -np.inf

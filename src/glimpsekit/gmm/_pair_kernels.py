@@ -1,6 +1,7 @@
 """Kernels on sparse (component, row) pairs. Component k's are `starts[k]` to `starts[k + 1]`."""
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from glimpsekit.jit import kernel
 from glimpsekit.simd import LANES
@@ -32,13 +33,21 @@ def tiled(x: np.ndarray, features: int) -> np.ndarray:
 def keep_above(
     table: np.ndarray, floors: np.ndarray, rows: np.ndarray, scores: np.ndarray, at: int
 ) -> int:
-    """Write, from `at` on, the rows whose entry in `table` reaches their floor. Gives the end."""
+    """Write, from `at` on, the rows whose entry in `table` reaches their floor. Gives the end.
+
+    Both are padded to whole tiles, `floors` with infinity. A tile is compared at once, into bits.
+    """
     end = np.uintp(at)
-    for row in range(floors.size):
-        rows[end] = row  # Always written, and kept by moving on: a branch would be mispredicted.
-        end += np.uintp(table[row] >= floors[row])
-    for i in range(np.uintp(at), end):
-        scores[i] = table[np.uintp(rows[i])]
+    for start in range(0, floors.size, TILE):
+        first, bits = np.uintp(start), np.uint64(0)
+        for i in range(TILE):
+            row = first + np.uintp(i)
+            bits |= np.uint64(table[row] >= floors[row]) << np.uint64(i)
+        while bits:
+            row = first + np.uintp(trailing_zeros(bits))
+            rows[end], scores[end] = row, table[row]
+            end += np.uintp(1)
+            bits &= bits - np.uint64(1)
     return int(np.intp(end))
 
 

@@ -21,7 +21,6 @@ TOLERANCE_A_FEATURE = 2e-4
 PRIOR_A_FEATURE = 0.5
 _RELATIVE_FLOOR = 1e-8
 _HEAT = 3  # Iterations between one dropping of restarts and the next.
-_WORTH_DROPPING = 10**7  # Rows times components times features: a tenth of a second a start.
 _REVIVING = 10  # A component that starves later than this is not needed; reviving it would loop.
 _SETTLED = 0.01  # Gain in nats a feature below which rows seldom meet new components.
 _FEW_COMPONENTS = 16  # With no more than this, a search costs little more than a shortlist.
@@ -34,7 +33,7 @@ def fit(
     covariance: str = "full",
     rank: int | None = None,
     restarts: int = 1,
-    drop_restarts: bool = True,
+    drop_restarts: bool = False,
     max_iterations: int = 100,
     tolerance: float | None = None,
     prior: float | None = None,
@@ -51,8 +50,8 @@ def fit(
         covariance: "full", "diagonal", or "ppca" with `rank` principal axes a component
             (default: a quarter of the features).
         restarts: Independent starts; the one with the highest training likelihood is kept.
-        drop_restarts: Drop the worse half of the starts every three iterations. Small fits never
-            do: there it saves little, and a slow start often overtakes.
+        drop_restarts: Drop the worse half of the starts every three iterations. On speech
+            patches an early lead lasts. On data where EM crosses plateaus, it does not.
         tolerance: Stop once an iteration gains fewer nats an observation than this.
             The default is 0.0002 a feature.
         prior: Weight, in observations, with which each covariance is drawn toward the components'
@@ -77,9 +76,7 @@ def fit(
             )
         maximise = _maximisation(data, form, rank, prior, variance_floor)
         tolerance = TOLERANCE_A_FEATURE * data.features if tolerance is None else tolerance
-        work = data.size * components * data.features
-        heat = _HEAT if drop_restarts and work >= _WORTH_DROPPING else max_iterations
-        with open_mapper(workers, work // 10) as mapper:
+        with open_mapper(workers, data.size * components * data.features // 10) as mapper:
             job = _Job(
                 data,
                 components,
@@ -89,7 +86,7 @@ def fit(
                 mapper,
             )
             runs = [job.seeded(seed) for seed in seeds] if start is None else [job.given(start)]
-            best = _race(runs, max_iterations, heat)
+            best = _race(runs, max_iterations, _HEAT if drop_restarts else max_iterations)
     reason = "converged" if best.converged else "max_iterations"
     return Mixture(best.weights, best.gaussians, data.frame, tuple(best.history), reason)
 

@@ -46,7 +46,7 @@ class ChannelFit:
 
     def run(self) -> Parts:
         rows = self.patch.rows(self.band.db, self.starts())
-        return gmm.fit(rows, workers=1, **self.options).to_parts()
+        return gmm.fit(rows, drop_restarts=True, workers=1, **self.options).to_parts()
 
 
 def fit_densities(
