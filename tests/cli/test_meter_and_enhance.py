@@ -143,7 +143,7 @@ def test_an_enhanced_stimulus_set_can_be_scored_and_listened_to(
     assert run("mix", speech, "--noise", "noise.wav", "--snr", "-3,3", "--out", "set").code == 0
     assert run("enhance", given, "--out", "deep/out").code == 0
     before, after = (
-        pd.read_csv(f"{name}/manifest.csv").sort_values("snr_db") for name in ("set", "deep/out")
+        pd.read_csv(f"{name}/manifest.csv").sort_values("file") for name in ("set", "deep/out")
     )
     for name in ("file", "condition", "answer", "snr_db"):
         assert after[name].tolist() == before[name].tolist()
