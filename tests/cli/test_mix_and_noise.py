@@ -145,6 +145,15 @@ def test_a_users_own_manifest_is_not_replaced(run, files, three, tmp_path):
     assert (tmp_path / "set" / "manifest.csv").read_text() == "mine"
 
 
+def test_a_recipe_that_lost_its_snr_is_refused(run, files, three, tmp_path):
+    run("mix", three, "--noise", files.noise, "--snr", -7, "--out", tmp_path / "set")
+    table = tmp_path / "set" / "manifest.csv"
+    table.write_text(table.read_text().replace(",-7.0,", ",,", 1))
+    result = run("analyze", table)
+    assert result.code == 2
+    assert "line 2 is no recipe: it has no snr_db" in result.err
+
+
 def test_a_manifest_cannot_write_outside_its_set(run, files, three, tmp_path):
     run("mix", three, "--noise", files.noise, "--snr", 0, "--out", tmp_path / "set")
     table = tmp_path / "set" / "manifest.csv"

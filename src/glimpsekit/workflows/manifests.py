@@ -71,7 +71,12 @@ class Manifest:
             role: _numbers(table, name) if role == "snr_db" else table.text(name)
             for role, name in self._columns.items()
         }
-        rest = {name: table.text(name) for name in others}
+        rest = {
+            name: table.labels(name).tolist()
+            if column_key(name) == "condition"
+            else table.text(name)
+            for name in others
+        }
         for row, name in enumerate(cells.pop("file")):
             if not name:
                 raise InputError(f"{table.where(row)} names no file; fill it in, or delete the row")
@@ -104,16 +109,19 @@ class Manifest:
         return self._folder / cell.replace("\\", "/")
 
     def _recipe(self, row: Record) -> Record:
+        for name in ("snr_db", "seed", "gain_db", "noise_offset_s", "masker_gain_db"):
+            if row[name] is None:
+                raise InputError(f"it has no {name}; fill that in, or delete the row")
         noises = [self.locate(cell) for cell in row["noise"].split(_JOIN)]
         channels = {n: row[n] and int(row[n]) for n in ("audio_channel", "noise_channel")}
         staging = Staging(
-            level=row["level"],
+            level=row["level"].lower(),
             trim=check_choice("trim", row["trim"].lower(), ("true", "false")) == "true",
             # The seed gives each of several noises its own offset; only the first one is stored.
             offset_s=row["noise_offset_s"] if len(noises) == 1 else row["offset_s"],
             target_deg=row["target_deg"],
             masker_deg=tuple(float(deg.replace(",", ".")) for deg in row["masker_deg"].split()),
-            snr_at=row["snr_at"],
+            snr_at=row["snr_at"].lower(),
             hrtf=self.locate(row["hrtf"]) if row["hrtf"] else None,
             **channels,
         )
