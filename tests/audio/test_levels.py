@@ -39,6 +39,7 @@ def test_pauses_lower_the_rms_but_not_the_active_level(speech):
 def test_rms_is_summed_in_float64():
     sound = gk.Sound(np.full(2**22, 0.1, np.float32), 16000)
     assert gk.rms_db(sound) == pytest.approx(-20, abs=1e-6)
+    assert gk.rms_db(sound.gained(-400).gained(-100)) == pytest.approx(-520, abs=1e-5)
 
 
 def test_silence_and_a_click_have_no_active_level():

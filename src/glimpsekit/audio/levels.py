@@ -9,15 +9,21 @@ from glimpsekit.audio.encoding import peak
 from glimpsekit.audio.sound import Sound, check_sound, per_audio_channel
 from glimpsekit.errors import UndefinedError, check_number
 
+_RUN = 256
 _MARGIN_DB = 15.9
 # P.56's thresholds are absolute. Taken from the peak, they move with gain and not with pauses.
 _THRESHOLDS = 2.0 ** np.arange(-15, 0)
 
 
 def mean_square(samples: np.ndarray) -> float:
-    """Mean of the squares of all samples, summed in float64 without a copy."""
+    """Mean of the squares of all samples, without a copy. Short runs are totalled in float64."""
     flat = samples.reshape(-1)
-    return float(np.einsum("i,i->", flat, flat, dtype=np.float64)) / flat.size
+    whole = flat.size - flat.size % _RUN
+    runs, rest = flat[:whole].reshape(-1, _RUN), flat[whole:].astype(float)
+    total = np.vecdot(runs, runs).sum(dtype=float) + rest @ rest
+    if total < 1e-30 * flat.size:  # such squares lie at the end of float32's range
+        total = np.einsum("i,i->", flat, flat, dtype=float)
+    return float(total) / flat.size
 
 
 def rms_db(sound: Sound) -> Any:
