@@ -87,7 +87,7 @@ def _slide_row(
     kurtosis: np.ndarray,
     power: np.ndarray,
 ) -> None:
-    """Kurtosis and variance of the window that ends with each hop of `samples`.
+    """Kurtosis and variance of the window that ends with each hop; NaN where it is constant.
 
     A window is `span` whole hops and the last `spare` samples of the hop before them. `state`
     (3, span + 1, 5) holds this round's hops, their last `spare` samples, and the suffixes of the
@@ -98,12 +98,12 @@ def _slide_row(
     span = len(hops) - 1
     for frame in range(len(kurtosis)):
         end, slot = (frame + 1) * hop, (done + frame) % span
-        tail = moments(samples[end - spare : end], 1.0)
+        tail = moments(samples[end - spare : end], 1.0) if spare else _EMPTY
         newest = _merge(moments(samples[end - hop : end - spare], 1.0), tail)
         prefix = _merge(_get(hops, span), newest)
         window = _merge(_get(suffixes, slot), prefix)
         kurtosis[frame] = excess(window)
-        power[frame] = window[2] / window[0]
+        power[frame] = window[2] / window[0] if window[2] > 0 else np.nan
         _put(hops, slot, newest)
         _put(tails, slot, tail)
         _put(hops, span, prefix)

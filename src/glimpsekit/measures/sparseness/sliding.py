@@ -67,9 +67,9 @@ class KurtosisStream:
         values, power = np.empty((2, len(rows), frames))
         _kernels.slide(rows, self.hop, self._spare, self._done, self._state, values, power)
         self._waiting = rows[:, frames * self.hop :].copy()
-        times_s = np.arange(self._done + 1, self._done + frames + 1) * self.hop / self.rate_hz
+        times_s = np.arange(self._done + 1.0, self._done + frames + 1) * self.hop / self.rate_hz
         self._done += frames
-        level_db = 10 * np.log10(np.where(power > 0, power, np.nan))
+        level_db = 10 * np.log10(power)
         pick = 0 if len(rows) == 1 else slice(None)
         return KurtosisTrack(times_s, values[pick], level_db[pick])
 
