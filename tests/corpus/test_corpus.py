@@ -86,14 +86,15 @@ def test_a_bad_alignment_is_named(tmp_path, content, cause):
         read(tmp_path)[0].trimmed()
 
 
-def test_a_split_as_a_spreadsheet_saves_it(tmp_path):
+def test_a_split_as_a_spreadsheet_saves_it(tmp_path, caplog):
     for name in "abc":
         record(tmp_path / "s1" / f"{name}.wav", 10)
     with pytest.raises(gk.InputError, match=r"needs the table .*s1_split\.csv"):
         read(tmp_path / "s1", part="train")
-    table = "\ufeffSentence;Part\r\na; Train\r\n\r\nb;test\r\nC.wav;train\r\n"
+    table = "\ufeffSentence;Part\r\na; Train\r\n\r\nb;test\r\nC.wav;train\r\nd;train"
     (tmp_path / "s1_split.csv").write_bytes(table.encode())
     assert [u.name for u in read(tmp_path / "s1", part="train")] == ["a", "c"]
+    assert "1 of the 3 train sentences have no file and are left out, such as 'd'" in caplog.text
     with pytest.raises(gk.InputError, match="choose from test, train"):
         read(tmp_path / "s1", part="dev")
 

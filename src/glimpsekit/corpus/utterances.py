@@ -1,5 +1,6 @@
 """A corpus is a list of utterances. Nothing is read from disk until it is asked for."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -130,5 +131,14 @@ def _part_of(folder: Path, part: str) -> list[str]:
         )
     table = read_table(path, required=("sentence", "part"))
     parts = [cell.lower() for cell in table.text("part")]
+    if not parts:
+        raise InputError(f"{path} has no rows; give each sentence and its part")
     check_choice("part", part, sorted(set(parts)))
-    return [n.lower() for n, p in zip(table.text("sentence"), parts, strict=True) if p == part]
+    names = [n.lower() for n, p in zip(table.text("sentence"), parts, strict=True) if p == part]
+    present = {name.lower() for file in folder.iterdir() for name in (file.name, file.stem)}
+    if absent := [name for name in names if name not in present]:
+        logging.getLogger("glimpsekit").warning(
+            f"{path}: {len(absent)} of the {len(names)} {part} sentences have no file and are "
+            f"left out, such as {absent[0]!r}."
+        )
+    return names

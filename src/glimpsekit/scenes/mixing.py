@@ -112,7 +112,7 @@ def _choose_offset(samples: np.ndarray, needed: int, rng: np.random.Generator) -
     spare = max(0, samples.shape[-1] - needed)
     for _ in range(_TRIES):
         offset = round(rng.random() * spare)
-        if samples[..., offset : offset + needed].any():
+        if samples[..., offset].any() or samples[..., offset : offset + needed].any():
             return offset
     return min(int(np.atleast_2d(samples).any(axis=0).argmax()), spare)
 
