@@ -63,6 +63,15 @@ def test_blind_fragments_recover_words_that_plain_decoding_loses(speech, by):
     assert found.text == words != recognizer.decode(scene.mixture).text
 
 
+def test_a_mask_that_took_the_wrong_voice_serves_as_well(speech):
+    words, recognizer = "four nine one", digit_strings.recognizer()
+    scene = gk.mix(digit_strings.spoken(words, seed=77)[0], speech, snr_db=-6, offset_s=0)
+    truth = gk.glimpses(scene, threshold_db=0)
+    wrong = gk.Mask(0.9 - 0.8 * truth.values, truth.centres_hz, truth.hop_s)
+    found = recognizer.decode(scene.mixture, fragments=gk.group_fragments(scene.mixture, wrong))
+    assert found.text == words != recognizer.decode(scene.mixture, mask=wrong).text
+
+
 def test_another_sounds_mask_is_refused(speech, noise):
     with pytest.raises(gk.InputError, match="made for"):
         gk.group_fragments(noise, gk.glimpses(gk.mix(speech, noise, snr_db=0)))

@@ -64,6 +64,19 @@ def test_a_known_level_is_used_as_given(recognizer, scene):
     assert right.score > wrong.score
 
 
+@pytest.mark.parametrize("snr_db", [6, -3, -15])
+def test_the_level_is_found_at_any_snr(recognizer, speech, snr_db):
+    scene = gk.mix(spoken(WORDS, seed=77)[0], speech, snr_db=snr_db, offset_s=0)
+    found = recognizer.decode(scene.mixture, fragments=gk.oracle_fragments(scene))
+    assert found.level_db == pytest.approx(gk.active_level_db(scene.target), abs=2.5)
+
+
+def test_the_default_beam_finds_the_best_path(recognizer, scene):
+    known = {"fragments": gk.oracle_fragments(scene), "level_db": gk.active_level_db(scene.target)}
+    usual, whole = (recognizer.decode(scene.mixture, beam=b, **known) for b in (None, np.inf))
+    assert (usual.words, usual.score) == (whole.words, pytest.approx(whole.score))
+
+
 def test_the_required_word_picks_the_quieter_of_two_like_voices(recognizer):
     quiet, loud = spoken("two six eight", seed=1)[0], spoken("nine three five", seed=2)[0]
     scene = gk.mix(quiet, loud, snr_db=-9, offset_s=0)

@@ -1,6 +1,6 @@
 """Blind fragments: regions that probably hold one source each, cut from a mixture and a mask.
 
-The mask stays on as each cell's prior. Which fragments are the target's is for the decoder to say.
+Which fragments are the target's is for the decoder to say.
 """
 
 import numpy as np
@@ -15,22 +15,27 @@ GROUPINGS = ("energy", "regions", "ridges", "cells")
 # The decoder multiplies the priors of a fragment's cells, though a mask errs on them together.
 # At full strength the mask would settle every label, so it is drawn this far in toward one half.
 TRUST = 0.25
-_PURITY = {"energy": 0.75, "regions": 0.85, "ridges": 0.75}
-_ENERGY_DIP_DB = 1.0
+_HILL_PURITY = 0.8
+_MOST_PURITY = 0.95
 _RIDGE_DIP = 0.05
 
 
-def group_fragments(sound: Sound, cells: CellMap | None = None, *, by: str = "energy") -> Fragments:
+def group_fragments(
+    sound: Sound, cells: CellMap | None = None, *, by: str | None = None
+) -> Fragments:
     """Fragments of a mono mixture, for `Recognizer.decode`.
 
-    `cells` is a soft `Mask` of the sound, or a patch model's map of log likelihoods. Without it,
-    every cell is as likely to be the target's as not. `by` is one of:
+    `cells` is a soft `Mask` of the sound, or a patch model's map of log likelihoods or of their
+    ratios. Without it, every cell is as likely to be the target's as not. `by` is one of:
 
-        "energy": the hills of the ratemap, cut along its valleys.
         "regions": the connected regions where the mask is above one half, and where it is not.
-        "ridges": the hills of the mask.
+            This is the default for a `Mask`.
+        "energy": the hills of the ratemap, cut along its valleys, with `cells` as a weak prior.
+            This is the default otherwise.
+        "ridges": the hills of `cells`, with the same prior.
         "cells": no grouping. This decodes as the soft mask itself does.
     """
+    by = by or ("regions" if isinstance(cells, Mask) else "energy")
     check_choice("by", by, GROUPINGS)
     energy = ratemap(sound)
     sound.mono()
@@ -39,10 +44,12 @@ def group_fragments(sound: Sound, cells: CellMap | None = None, *, by: str = "en
     if by == "cells":
         return Fragments.from_mask(Mask(mask, *grid))
     if by == "regions":
-        labels = label_sides(mask > 0.5, mask <= 0.5)
-    else:
-        labels = _hills(mask, _RIDGE_DIP) if by == "ridges" else _hills(energy.db, _ENERGY_DIP_DB)
-    return Fragments(labels, *grid, prior=0.5 + TRUST * (mask - 0.5), purity=_PURITY[by])
+        # A detector can part two like voices and yet take the wrong one. So the mask says only
+        # which cells go together, and how surely; neither side is favoured.
+        purity = 0.5 + (2 * _MOST_PURITY - 1) * np.abs(mask - 0.5)
+        return Fragments(label_sides(mask > 0.5, mask <= 0.5), *grid, purity=purity)
+    labels = _hills(mask, _RIDGE_DIP) if by == "ridges" else _hills(energy.db, 0.0)
+    return Fragments(labels, *grid, prior=0.5 + TRUST * (mask - 0.5), purity=_HILL_PURITY)
 
 
 def _as_mask(cells: CellMap, shape: tuple[int, ...]) -> np.ndarray:

@@ -1,7 +1,5 @@
-"""Running the search, at one level or over many, and reading its best path."""
+"""Running the search, and reading its best path."""
 
-import functools
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,12 +14,8 @@ from glimpsekit.recognition.features import gain_of
 from glimpsekit.recognition.models import SILENCE
 from glimpsekit.recognition.network import Network
 
-BEAM = 2500.0
+BEAM = 1500.0
 NO_BEAM = 1e20
-DEPTHS_DB = range(-4, 25)
-"""How far below the level of the whole sound the target is looked for."""
-REQUIRED_WEIGHT = 6.0
-_FIRST_DEPTHS_DB = range(0, 16, 3)
 _MOST_BYTES = 2e9
 
 
@@ -52,10 +46,9 @@ class Decoding:
 
 
 class Path(NamedTuple):
-    """The best way through a network, for a target `depth_db` below the sound's level."""
+    """The best way through a network."""
 
     score: float
-    depth_db: float
     states: np.ndarray  # by frame
     begins: np.ndarray  # by frame: does a word or a silence start here?
     chosen: np.ndarray  # by fragment
@@ -69,7 +62,10 @@ class Path(NamedTuple):
 
 
 def best_path(evidence: Evidence, network: Network, *, depth_db: float, beam: float) -> Path:
-    """The search at one level. Paths more than `beam` nats behind the best are dropped."""
+    """The search for a target `depth_db` below the sound's level.
+
+    Paths more than `beam` nats behind the best are dropped.
+    """
     arrays = network.arrays
     record = 4 * (len(arrays.gaussians) + len(arrays.unit_ends))
     if (needed := record * int((1 << evidence.alive).sum())) > _MOST_BYTES:
@@ -78,40 +74,4 @@ def best_path(evidence: Evidence, network: Network, *, depth_db: float, beam: fl
             "cut the sound into sentences, or lower most_alive"
         )
     score, states, begins, chosen = search(evidence, arrays, gain_of(depth_db), float(beam))
-    return Path(float(score), depth_db, states, begins, chosen)
-
-
-def best_level(
-    evidence: Evidence, network: Network, *, free: Network | None, masked: bool, beam: float
-) -> Path:
-    """The best path over the target's level too.
-
-    Each talker makes a peak of its own, so if anything is `masked` the whole range is tried before
-    climbing. A louder talker with the same voice explains more cells than the target does, but
-    does not say the required words. So a level is marked down by how much better the `free`
-    network, which requires nothing, does there.
-    """
-
-    @functools.cache
-    def path(depth_db: float) -> Path:
-        return best_path(evidence, network, depth_db=depth_db, beam=beam)
-
-    @functools.cache
-    def merit(depth_db: float) -> float:
-        score = path(depth_db).score
-        rival = best_path(evidence, free, depth_db=depth_db, beam=beam).score if free else score
-        return score - REQUIRED_WEIGHT * max(0.0, rival - score)
-
-    def best_of(depths_db: Iterable[float]) -> float:
-        best, *others = sorted(depths_db, key=lambda depth_db: -path(depth_db).score)
-        for depth_db in others:
-            # Merit never exceeds score, so the first test spares most searches of `free`.
-            if path(depth_db).score > merit(best) and merit(depth_db) > merit(best):
-                best = depth_db
-        return best
-
-    before, best = None, best_of(_FIRST_DEPTHS_DB if masked else [0])
-    while best != before:
-        near = (depth_db for depth_db in (best, best - 1, best + 1) if depth_db in DEPTHS_DB)
-        before, best = best, max(best, best_of(near), key=merit)
-    return path(best)
+    return Path(float(score), states, begins, chosen)

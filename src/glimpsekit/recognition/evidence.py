@@ -54,10 +54,13 @@ def delta_weights(fragments: Fragments) -> np.ndarray:
     return np.where(weights >= LEAST_DELTA_WEIGHT, weights, 0)
 
 
-def gather(features: Features, fragments: Fragments, *, alpha: float = ALPHA) -> Evidence:
-    """Evidence from the channels that the sound has. `fragments` is on the features' grid."""
-    labels = fragments.labels[: features.band].T
-    order = np.argsort(labels, axis=1, kind="stable")
+def gather(
+    features: Features, fragments: Fragments, *, alpha: float = ALPHA, step: int = 1
+) -> Evidence:
+    """Evidence from every `step`-th channel that the sound has, with `fragments` on its grid."""
+    channels = np.arange(step // 2, features.band, step)
+    labels = fragments.labels[channels].T
+    order = channels[np.argsort(labels, axis=1, kind="stable")]
     cells = _cells(features, fragments, alpha)[order, np.arange(len(order))[:, None]]
 
     starts, ends = np.ascontiguousarray(fragments.spans.T, np.int64)

@@ -1,5 +1,6 @@
 """`Recognizer`: word models and a grammar; how they are trained, stored and used."""
 
+import math
 from collections.abc import Iterable
 from concurrent.futures import Executor
 from contextlib import nullcontext
@@ -15,11 +16,12 @@ from glimpsekit.caching import lazy
 from glimpsekit.errors import InputError, check_count, check_number
 from glimpsekit.fragments import Fragments
 from glimpsekit.parallel import Progress, Seed, map_ordered, open_executor
-from glimpsekit.recognition.decoding import BEAM, NO_BEAM, Decoding, best_level, best_path
+from glimpsekit.recognition.decoding import BEAM, NO_BEAM, Decoding, best_path
 from glimpsekit.recognition.evidence import ALPHA, gather
 from glimpsekit.recognition.examples import Source, Transcribed, read_example
 from glimpsekit.recognition.features import Features
 from glimpsekit.recognition.grammar import Grammar, check_transcript, split_words
+from glimpsekit.recognition.level import find_depth
 from glimpsekit.recognition.models import WordModels
 from glimpsekit.recognition.network import Network, build_network, gaussian_table
 from glimpsekit.recognition.training import train
@@ -89,7 +91,7 @@ class Recognizer:
         level_db: float | None = None,
         alpha: float = ALPHA,
         most_alive: int = MOST_ALIVE,
-        beam: float | None = BEAM,
+        beam: float | None = None,
         name: str = "the sound",
     ) -> Decoding:
         """The most likely sentence in a mono sound (Barker, Cooke and Ellis, 2005).
@@ -103,30 +105,28 @@ class Recognizer:
             level_db: The target's `active_level_db`, if known. Otherwise it is searched for.
             alpha: Weight of a background cell against a speech cell.
             most_alive: Fragments searched at once. Smaller ones give way; see `Fragments.pruned`.
-            beam: Paths this many nats behind the best are dropped. None searches them all.
+            beam: Paths this many nats behind the best are dropped. The default is 1500 with
+                fragments; without them, or with `math.inf`, every path is searched.
             name: What an error calls the sound.
         """
         narrowed = self.narrowed(require)
         network = self._network(narrowed)
         check_number("alpha", alpha, low=0.01, high=100)
         check_count("most_alive", most_alive, low=0, high=12)
-        width = NO_BEAM if beam is None else check_number("beam", beam, low=1, high=NO_BEAM)
         features = Features.of(sound, name, least_frames=network.least_frames)
         regions = features.adopt(mask, fragments, name).pruned(most_alive=most_alive)
-        evidence = gather(features, regions, alpha=alpha)
-        if level_db is not None:
+        if beam is None:
+            beam = BEAM if regions.count else math.inf
+        width = NO_BEAM if beam == math.inf else check_number("beam", beam, low=1, high=NO_BEAM)
+        if level_db is None:
+            choosing = regions.count > 0 and narrowed != self.grammar
+            free = self._network(self.grammar) if choosing else None
+            depth_db = find_depth(features, regions, network, free=free, alpha=alpha, beam=width)
+        else:
             low, high = features.level_db - 60, features.level_db + 60
             depth_db = features.level_db - check_number("level_db", level_db, low=low, high=high)
-            path = best_path(evidence, network, depth_db=depth_db, beam=width)
-        else:
-            choosing = regions.count > 0 and narrowed != self.grammar
-            path = best_level(
-                evidence,
-                network,
-                free=self._network(self.grammar) if choosing else None,
-                masked=regions.count > 0 or regions.prior.min() < 1,
-                beam=width,
-            )
+        evidence = gather(features, regions, alpha=alpha)
+        path = best_path(evidence, network, depth_db=depth_db, beam=width)
         spans, hop_s, front_end = path.spans(network), features.hop_s, FrontEnd()
         return Decoding(
             words=tuple(word for word, _, _ in spans),
@@ -135,7 +135,7 @@ class Recognizer:
                 for _, start, end in spans
             ),
             score=path.score,
-            level_db=features.level_db - path.depth_db,
+            level_db=features.level_db - depth_db,
             mask=Mask(
                 to_input_grid(regions.mask(path.chosen).values, sound),
                 front_end.centres_hz(sound.rate_hz),

@@ -2,11 +2,9 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 import glimpsekit as gk
 from glimpsekit.audio import Sound
@@ -18,8 +16,8 @@ from glimpsekit.storage import PathLike, fingerprint
 
 KNOWING = ("oracle", "ideal")
 """Methods that need the target and the masker apart."""
-BLIND = {"flat": "energy", "likelihood": "energy", "patches": "energy", "detector": "regions"}
-"""Methods that have the mixture alone, and each one's grouping unless told ("detector:cells")."""
+BLIND = ("flat", "likelihood", "patches", "detector")
+"""Methods that have the mixture alone. Each may name its grouping, as in "detector:cells"."""
 
 
 @dataclass(frozen=True)
@@ -27,9 +25,9 @@ class Methods:
     """Method `names`, and the model files that they draw on.
 
     none: no mask. ideal: the true mask. oracle: true fragments, unlabelled. flat: blind, with every
-    cell at one half. likelihood, patches: blind, from the log likelihoods or the probabilities of
-    `patch_model`. detector: blind, from `detector` or the shipped one. Models go by path, so that
-    a cluster's worker reads each once.
+    cell at one half. likelihood, patches: blind, from the log likelihoods of `patch_model`, or from
+    their ratios if it has those. detector: blind, from `detector` or the shipped one. Models go by
+    path, so that a cluster's worker reads each once.
     """
 
     names: tuple[str, ...]
@@ -63,7 +61,7 @@ class Methods:
             if source == "none":
                 found.append(None)
             elif source in BLIND:
-                found.append(group_fragments(sound, masks[source], by=grouping or BLIND[source]))
+                found.append(group_fragments(sound, masks[source], by=grouping or None))
             elif not isinstance(heard, Scene):
                 raise InputError(f"the method {name!r} needs the masker apart; give --noise")
             elif source == "oracle":
@@ -84,9 +82,7 @@ class Methods:
             return model.detect(sound)
         if source == "likelihood" or model.mixed is None:
             return model.log_likelihood(sound)
-        # A whole patch is clean far less often than one of its cells is the target's.
-        clean = model.probability(sound, spread=True)
-        return replace(clean, values=np.sqrt(clean.values))
+        return model.score(sound)["ratio"]
 
     def _model(self, source: str) -> Any:
         if source == "detector":
