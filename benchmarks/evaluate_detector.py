@@ -107,11 +107,9 @@ def long_recordings(sounds, masker, detector):
 def draw_proportions(mixtures, path):
     figure, axes = new_figure(1, len(MASKERS), width=10, height=2.9, sharex=True, sharey=True)
     for ax, name in zip(axes.flat, MASKERS, strict=True):
-        true, blind = (
-            [m[key] for m in mixtures if m["noise"] == name] for key in ("gp", "blind_gp")
-        )
+        rows = [row for row in mixtures if row["noise"] == name]
         ax.axline((0, 0), slope=1, color="0.6", linewidth=0.8)
-        ax.plot(true, blind, ".", markersize=3)
+        ax.plot([row["gp"] for row in rows], [row["blind_gp"] for row in rows], ".", markersize=3)
         ax.set(title=name, xlabel="True glimpse proportion")
     axes[0, 0].set_ylabel("Blind estimate")
     save_figure(figure, path)
