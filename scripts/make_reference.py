@@ -49,7 +49,7 @@ def members(kind):
 def entry(name, value):
     lines = [f"### {name}"]
     if inspect.isfunction(value) or inspect.isfunction(value.__init__):
-        lines.append(f"```py\n{call(name, value)}\n```")
+        lines.append(f"```text\n{call(name, value)}\n```")
     lines.append(inspect.cleandoc(value.__doc__ or ""))
     listed = (
         f"- `{head}`" + (f": {' '.join(text.split())}" if text else "")

@@ -38,7 +38,7 @@ class Maskers:
 
     def _plain(self, kind: str, rng: np.random.Generator) -> np.ndarray:
         if kind == "recorded" and self.recordings:
-            recording = self.recordings[rng.integers(len(self.recordings))]
+            recording = self.recordings[int(rng.integers(len(self.recordings)))]
             like = Sound(_TIMES_S, MODEL_RATE_HZ)
             samples = fit_masker(recording, like, rng=rng).samples
         elif kind in ("recorded", "machine"):
@@ -87,7 +87,7 @@ def _machine(rng: np.random.Generator) -> np.ndarray:
 
 
 def _tone(times_s: np.ndarray, pitch_hz: float, rng: np.random.Generator) -> np.ndarray:
-    harmonics = np.arange(1, min(rng.integers(1, 12), 7500 // pitch_hz) + 1, dtype=np.float32)
+    harmonics = np.arange(1, min(int(rng.integers(1, 12)), 7500 // pitch_hz) + 1, dtype=np.float32)
     weights = (rng.random(len(harmonics)) / harmonics).astype(np.float32)
     tone = weights @ np.sin(np.outer(harmonics * np.float32(2 * np.pi * pitch_hz), times_s))
     return tone / np.linalg.norm(weights)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 import soxr
@@ -42,7 +43,7 @@ class Voices:
         if not ready:
             raise InputError("there is no speech to train on; give at least one recording")
         durations = [[sound.duration_s for sound in sounds] for sounds in ready]
-        shares = np.array([math.sqrt(min(sum(d), 200)) * min(np.mean(d), 2.0) for d in durations])
+        shares = np.array([math.sqrt(min(sum(d), 200)) * min(fmean(d), 2.0) for d in durations])
         return cls(ready, shares / shares.sum())
 
     @property
@@ -66,7 +67,7 @@ def speak(
     out = np.zeros(length, np.float32)
     start = int(rng.uniform(0, 0.45) * length) if pauses else 0
     while start < length:
-        samples = sounds[rng.integers(len(sounds))].samples
+        samples = sounds[int(rng.integers(len(sounds)))].samples
         spare = len(samples) - (length - start)
         if spare > 0 and (start == 0 or len(samples) > 2 * length):
             samples = samples[rng.integers(spare + 1) :]

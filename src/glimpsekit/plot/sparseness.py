@@ -1,6 +1,7 @@
 """Figures 1 to 4 of Li and Lutman (2006)."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -8,7 +9,7 @@ from matplotlib.figure import Figure
 from glimpsekit.audio import Sound
 from glimpsekit.plot.style import COLOURS, new_figure
 
-_SIZE = {"width": 7.0, "height": 3.8}
+_SIZE: dict[str, Any] = {"width": 7.0, "height": 3.8}
 _NEAR_THE_TOP = 0.999
 
 

@@ -92,7 +92,7 @@ def run_batch(
         takers = [take for take in (each, results.append if keep else None) if take]
         if out:  # only now, since the journal's lock keeps a second job away from the draft
             draft = Path(out).with_name(f"{Path(out).name}.partial")
-            stack.callback(lambda: results.rows or draft.unlink(missing_ok=True))
+            stack.callback(lambda: None if results.rows else draft.unlink(missing_ok=True))
             takers.append(stack.enter_context(table_writer(out, columns, draft=draft)))
         report = progress or (lambda *_: None)
         finished = _finished(work, _chunks(tasks, total), ledger, executor)

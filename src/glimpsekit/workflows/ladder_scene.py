@@ -28,7 +28,9 @@ class SceneLadder:
     def rung(self, target: float) -> Scene:
         """The speech and the noise as they are in the stimulus of this kurtosis."""
         weights = self.ladder.weights(target)
-        return Scene(*(weighted_sum(s, weights) for s in (self.scene.target, self.scene.masker)))
+        return Scene(
+            weighted_sum(self.scene.target, weights), weighted_sum(self.scene.masker, weights)
+        )
 
 
 def scene_ladder(

@@ -92,7 +92,8 @@ def figures_5_and_6(analysis: Analysis | None, test: str) -> list[Section]:
 
 
 def _untestable(why: str) -> list[Claim]:
-    return [Claim.untestable(*claim, why) for claim in (_CORRELATION, _PAIRS, _SLOPE, _THRESHOLD)]
+    claims: list[tuple[str, str, float | str]] = [_CORRELATION, _PAIRS, _SLOPE, _THRESHOLD]
+    return [Claim.untestable(*claim, why) for claim in claims]
 
 
 def _tested(analysis: Analysis) -> list[Claim]:

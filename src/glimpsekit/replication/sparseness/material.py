@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-import numpy as np
-
 from glimpsekit import corpus
 from glimpsekit.audio import Sound
 from glimpsekit.errors import InputError
@@ -64,7 +62,7 @@ def read_recordings(folder: PathLike | Sequence[PathLike], most: int, channel: i
 def spread(items: Sequence[_Item], most: int) -> list[_Item]:
     """Up to `most` of `items`, evenly spaced."""
     count = min(most, len(items))
-    return [items[index] for index in np.arange(count) * len(items) // max(count, 1)]
+    return [items[index * len(items) // count] for index in range(count)]
 
 
 def consonant(name: str) -> str | None:

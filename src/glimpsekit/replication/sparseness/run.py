@@ -8,6 +8,7 @@ from typing import Any
 
 from glimpsekit import listening, scenes
 from glimpsekit.audio import load
+from glimpsekit.corpus import Utterance
 from glimpsekit.errors import InputError, check_number
 from glimpsekit.parallel import Progress, Seed, child_seeds
 from glimpsekit.replication.claims import Replication
@@ -67,10 +68,14 @@ def replicate_sparseness(
     noise = noise or scenes.babble(
         talk.sounds, talkers=_BABBLE_TALKERS, duration_s=_BABBLE_S, rng=seed
     )
-    build = functools.partial(rungs.build_ladders, babble=noise, **shared)
-    ladders = build(spread(tokens.utterances, size.ladders), out=folder / "ladder")
+
+    def build(utterances: Sequence[Utterance], name: str) -> rungs.Ladders:
+        chosen = spread(utterances, size.ladders)
+        return rungs.build_ladders(chosen, noise, out=folder / name, **shared)
+
+    ladders = build(tokens.utterances, "ladder")
     grid = [one for one in talk.utterances if listeners.is_grid([one])]
-    fallback = functools.partial(build, spread(grid, size.ladders), out=folder / "sentences")
+    fallback = functools.partial(build, grid, "sentences")
     test = listeners.write_test(ladders, fallback if grid else None, folder)
 
     replication = Replication(
