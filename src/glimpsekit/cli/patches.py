@@ -51,6 +51,11 @@ _density = _all(
     ),
     click.option("--rank", type=click.IntRange(min=0), help="Axes for ppca. [default: a quarter]"),
     click.option("--prior", type=float, help="Covariance prior, in patches; 0 for none."),
+    click.option(
+        "--variance-floor",
+        type=float,
+        help="Added to every variance, in dB squared. [default: 1 to train, 0 to select]",
+    ),
     click.option("--restarts", type=_COUNT, help="Starts of EM. [default: 1]"),
     click.option("--max-iterations", type=_COUNT, help="Of EM. [default: 100]"),
     _part,

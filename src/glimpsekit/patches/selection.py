@@ -85,12 +85,12 @@ def select_components(
 ) -> ComponentChoice:
     """Cross-validate each of `counts` at `every` so many channels. `settings` are as in `Settings`.
 
-    Folds are split by utterance, since neighbouring patches overlap.
+    Folds are split by utterance, since neighbouring patches overlap. They are all clean speech, so
+    the fits have no `variance_floor` unless one is given.
     """
-    chosen, counts = (
-        Settings.choose(channels=channels, frames=frames, **settings),
-        check_counts(counts),
-    )
+    floor = settings.pop("variance_floor", None) or 0.0
+    chosen = Settings.choose(channels=channels, frames=frames, variance_floor=floor, **settings)
+    counts = check_counts(counts)
     every, seeds = check_count("every", every), child_seeds(rng, CHANNELS + 1)
     tape = read_tape(sounds, executor=executor, progress=progress)
     assigned = assign_folds(tape.utterances, folds=folds, rng=seeds[-1]).astype(np.int16)

@@ -26,7 +26,9 @@ class Settings:
     """`channels`, `frames` and `components` are one number each, or one for each of 64 channels.
 
     `features` is "raw" for a patch's cells, or "dct" for the lowest quarter of their DCT.
-    `mixed_components` is the size of the optional second model. The rest are as in `gmm.fit`.
+    `variance_floor`, in dB squared, is added to every variance: in a mixture, even a clean patch
+    is a little off. `mixed_components` is the size of the optional second model. The rest are as
+    in `gmm.fit`.
     """
 
     channels: Sizes = 12
@@ -36,6 +38,7 @@ class Settings:
     covariance: str = "full"
     rank: int | None = None
     prior: float | None = None
+    variance_floor: float = 1.0
     restarts: int = 1
     max_iterations: int = 100
     mixed_components: int = 50
@@ -50,6 +53,8 @@ class Settings:
             object.__setattr__(self, "rank", check_count("rank", self.rank, low=0))
         if self.prior is not None:
             object.__setattr__(self, "prior", check_number("prior", self.prior, low=0))
+        floor = check_number("variance_floor", self.variance_floor, low=0)
+        object.__setattr__(self, "variance_floor", floor)
         if not self.patches:
             raise InputError("no patch of those sizes fits the 64 channels; give fewer channels")
         cells = max(patch.channels * patch.frames for patch in self.patches)
@@ -87,4 +92,6 @@ class Settings:
         """Arguments of `gmm.fit` for one patch."""
         shared = ("covariance", "rank", "prior", "restarts", "max_iterations")
         components = per_channel("components", self.components)[patch.centre]
-        return {"components": components, **{name: getattr(self, name) for name in shared}}
+        # With no floor, the engine's own tiny one still keeps constant cells sound.
+        own = {"components": components, "variance_floor": self.variance_floor or None}
+        return own | {name: getattr(self, name) for name in shared}

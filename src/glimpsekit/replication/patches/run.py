@@ -74,8 +74,9 @@ def _differences(study: Study) -> list[str]:
         "Sentences are cut to their first and last words, and the masker is cut or padded to the "
         "target's length.",
         "The models see ratemaps at 16 kHz, relative to each sound's active speech level. Those of "
-        "figure 5 have a weak covariance prior, and drop poor restarts early. Models of other "
-        "patch sizes have one restart. The paper states no level and no regularisation.",
+        "figure 5 have a weak covariance prior and 1 dB squared added to each variance, and drop "
+        "poor restarts early. Models of other patch sizes have one restart. The paper states no "
+        "level and no regularisation.",
         "Model selection has one start for each fit. For the DCT it tries one channel in 16.",
         "The recogniser is our own, with whole-word models, and is told the target's level.",
     ]
