@@ -140,13 +140,19 @@ def _envelopes(state: State, form: np.ndarray, overall: np.ndarray) -> np.ndarra
 
 @kernel
 def _sparseness(envelopes: np.ndarray, recency: np.ndarray) -> float:
-    """Log of the arithmetic over the geometric mean. Deep gaps raise it; a click hardly does."""
-    mean = logs = 0.0
-    for t in range(envelopes.shape[1]):
-        level = envelopes[0, t] + _DEEPEST_GAP / 3
-        mean += recency[0, t] * level
-        logs += recency[0, t] * math.log(level)
-    return math.log(mean) - logs
+    """Log of the arithmetic over the geometric mean. Deep gaps raise it; a click hardly does.
+
+    It is a mean over bands, since speech has gaps in each that a noise with one envelope lacks.
+    """
+    total = 0.0
+    for band in range(1, len(envelopes)):
+        mean = logs = 0.0
+        for t in range(envelopes.shape[1]):
+            level = envelopes[band, t] + _DEEPEST_GAP / 3
+            mean += recency[0, t] * level
+            logs += recency[0, t] * math.log(level)
+        total += math.log(mean) - logs
+    return total / (len(envelopes) - 1)
 
 
 @kernel
