@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -113,6 +114,16 @@ def test_a_file_with_one_real_microphone_takes_the_other_enhancer(scene, kind):
     ear = scene.mixture.audio_channel(0).cut(0, 2)
     rows = np.stack([second_microphones(ear.samples)[kind], ear.samples])
     assert np.array_equal(gk.enhance(gk.Sound(rows, RATE)).samples, enhance_single(ear).samples)
+
+
+@pytest.mark.parametrize("suffix", ["mp3", "ogg"])
+def test_a_codecs_noise_is_not_taken_for_a_second_source(talk, noise, tmp_path, suffix):
+    mono = 0.4 * gk.mix(talk, noise, snr_db=10).mixture.samples
+    soundfile.write(tmp_path / f"panned.{suffix}", np.stack([mono, 0.7 * mono], axis=1), RATE)
+    panned, stream = gk.load(tmp_path / f"panned.{suffix}"), EnhancerStream(RATE)
+    assert useful_microphones(panned) == [0]
+    streamed = np.concatenate([stream.process(panned), stream.flush()])[-panned.length :]
+    assert np.corrcoef(streamed[RATE:], panned.samples[0, RATE:])[0, 1] > 0.95
 
 
 def test_a_quiet_microphone_that_hears_the_scene_is_used(scene):

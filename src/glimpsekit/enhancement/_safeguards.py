@@ -18,6 +18,7 @@ EAR, GAIN, SPILL, SCORES = range(4)
 
 _CHANCE_GAIN = 3.0  # contrast that fitting finds in pure noise, times slots over spare microphones
 _SPILL_COST = 0.42
+_ALIKE, _ALIKE_SPILL_COST = 4.5, 4.0  # nepers of likeness, and what each one beyond adds
 _NO_TRUST, _FULL_TRUST = -0.05, 0.1
 _LEAST_GAIN = 0.35  # on a bin that holds no speech
 _PAUSE_CONTRAST, _USEFUL_CUT = 0.5, 1.5
@@ -50,7 +51,10 @@ def revise(
     spill = _log_ratio(power(rest, overall), power(rest, background), importance)
     verdicts[GAIN] += (gain - verdicts[GAIN]) / 2
     verdicts[SPILL] += (spill - verdicts[SPILL]) / 2
-    merit = verdicts[GAIN] - _SPILL_COST * max(0.0, verdicts[SPILL])
+    # Where microphones hardly differ, a difference that rises and falls with the rest is no source
+    # of its own. It is a by-product, such as a codec's noise, however sparse it may be.
+    cost = _SPILL_COST + _ALIKE_SPILL_COST * max(0.0, _likeness(overall) - _ALIKE)
+    merit = verdicts[GAIN] - cost * max(0.0, verdicts[SPILL])
     trust = min(1.0, max(0.0, (merit - _NO_TRUST) / (_FULL_TRUST - _NO_TRUST)))
 
     # While nobody speaks, a filter that still cancels the noise is worth more than a new one.
@@ -64,6 +68,24 @@ def revise(
             imaginary = re * w[1, m, 0, f] + im * w[0, m, 0, f]
             applied[0, m, 0, f] += pace * (real - applied[0, m, 0, f])
             applied[1, m, 0, f] += pace * (imaginary - applied[1, m, 0, f])
+
+
+@kernel
+def _likeness(overall: np.ndarray) -> float:
+    """Log of the microphones' power over the part of it that is no scaled copy of the loudest."""
+    count, loudest = overall.shape[1], 0
+    sums = np.zeros((count, count))
+    for i in range(count):
+        for j in range(count):
+            for f in range(overall.shape[3]):
+                sums[i, j] += overall[0, i, j, f]
+        if sums[i, i] > sums[loudest, loudest]:
+            loudest = i
+    whole = left = 0.0
+    for m in range(count):
+        whole += sums[m, m]
+        left += sums[m, m] - sums[m, loudest] ** 2 / sums[loudest, loudest]
+    return math.log(whole / left)
 
 
 @kernel

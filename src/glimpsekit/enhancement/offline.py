@@ -6,7 +6,7 @@ import numpy as np
 
 from glimpsekit.audio import Sound
 from glimpsekit.enhancement.microphones import useful_microphones
-from glimpsekit.enhancement.streaming import MEMORY_S, EnhancerStream
+from glimpsekit.enhancement.streaming import MEMORY_S, EnhancerStream, check_memory
 from glimpsekit.errors import InputError
 from glimpsekit.parallel import Progress
 from glimpsekit.storage import PathLike
@@ -34,6 +34,11 @@ def enhance(
     """
     if not isinstance(noisy, Sound):
         raise InputError(f"the sound is of type {type(noisy).__name__}; give Sound(samples, rate)")
+    check_memory(memory_s)
+    if detector is not None:
+        from glimpsekit.detection.detector import chosen
+
+        detector = chosen(detector)  # a wrong path is an error even if no detector is needed
     useful = useful_microphones(noisy)
     if len(useful) == 1:
         from glimpsekit.enhancement.single import enhance_single  # loads the detector's code
