@@ -113,3 +113,16 @@ def test_the_shipped_speech_is_small_and_transcribed():
     assert sum(u.path.stat().st_size for u in digits + sentences) <= 1.5e6
     sounds = Sounds(sentences)[1:3]
     assert [sound.length for sound in sounds] == [u.sound.length for u in sentences[1:3]]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("शून्य, दो।", ("शून्य", "दो")),
+        ("Ze\u0301ro - fu\u0308nf!", ("zéro", "fünf")),
+        ("'Don\u2019t' re-do", ("don't", "re-do")),
+    ],
+)
+def test_words_stay_whole_in_any_script(tmp_path, text, words):
+    record(tmp_path / "a.wav").with_suffix(".txt").write_text(text, encoding="utf-8")
+    assert read(tmp_path)[0].words == words

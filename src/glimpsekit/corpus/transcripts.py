@@ -2,6 +2,7 @@
 
 import re
 import string
+import unicodedata
 from pathlib import Path
 
 from glimpsekit.errors import InputError
@@ -21,6 +22,26 @@ GRID_SLOTS = (
 _GRID_CODES = [{word[0]: word for word in slot} for slot in GRID_SLOTS]
 _GRID_CODES[4] = dict(zip("z123456789", DIGITS, strict=True))
 _PAUSES = ("sil", "sp")
+_WITHIN_WORDS = "_'-\u200c\u200d"  # the last two join letters in Persian and Indic scripts
+
+
+def spelling(text: str) -> str:
+    """The one form in which transcripts, grammars and models hold a word: lower case, composed."""
+    return unicodedata.normalize("NFC", text.lower())
+
+
+def words_in(text: str) -> tuple[str, ...]:
+    """The words of a transcript, without punctuation. Combining marks stay with their letters."""
+    spaced = "".join(
+        c if c in _WITHIN_WORDS or unicodedata.category(c)[0] in "LMN" else " "
+        for c in spelling(text).replace("\u2019", "'")
+    )
+    return tuple(re.findall(r"[^ '-]+(?:['-][^ '-]+)*", spaced))
+
+
+def files_beside(audio: Path) -> tuple[Path, ...]:
+    """The alignment and the transcripts that `audio` has."""
+    return tuple(filter(None, (_beside(audio, suffix) for suffix in (".align", ".txt", ".lab"))))
 
 
 def read_alignment(audio: Path) -> tuple[tuple[str, float, float], ...]:
@@ -36,7 +57,7 @@ def read_alignment(audio: Path) -> tuple[tuple[str, float, float], ...]:
                 f"{path}, line {number}, is {line.strip()!r}; write start, end and word, with "
                 "times in samples at 25 kHz"
             )
-        if (word := match[3].lower()) not in _PAUSES:
+        if (word := spelling(match[3])) not in _PAUSES:
             words.append((word, int(match[1]) / GRID_RATE_HZ, int(match[2]) / GRID_RATE_HZ))
     return tuple(words)
 
@@ -45,8 +66,7 @@ def read_words(audio: Path) -> tuple[str, ...]:
     """Lower-case words from a `.txt` or `.lab` file beside `audio`, else from a Grid name."""
     if path := _beside(audio, ".txt") or _beside(audio, ".lab"):
         # TIMIT opens each transcript with its first and last sample.
-        text = re.sub(r"\A0 \d{4,} (?=[^\W\d])", "", _read(path))
-        return tuple(re.findall(r"\w+(?:['-]\w+)*", text.lower().replace("\u2019", "'")))
+        return words_in(re.sub(r"\A0 \d{4,} (?=[^\W\d])", "", _read(path)))
     letters = audio.stem.lower().rpartition("_")[2]
     words = tuple(
         codes.get(letter, "") for codes, letter in zip(_GRID_CODES, letters, strict=False)

@@ -9,7 +9,7 @@ from typing import Any
 from glimpsekit.audio import Sound, load, trim_silence
 from glimpsekit.caching import lazy
 from glimpsekit.corpus.finding import find_audio
-from glimpsekit.corpus.transcripts import read_alignment, read_words
+from glimpsekit.corpus.transcripts import files_beside, read_alignment, read_words
 from glimpsekit.errors import InputError, check_choice
 from glimpsekit.storage import PathLike
 from glimpsekit.tables import read_table
@@ -30,6 +30,11 @@ class Utterance:
     def talker(self) -> str:
         """The name of the folder that holds the recording."""
         return self.path.absolute().parent.name
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The recording, and then those beside it that give its words."""
+        return (self.path.absolute(), *files_beside(self.path.absolute()))
 
     @property
     def recording(self) -> Sound:

@@ -8,7 +8,7 @@ import numpy as np
 
 from glimpsekit.audio import Sound, active_level_db
 from glimpsekit.corpus import Utterance
-from glimpsekit.corpus.transcripts import read_alignment
+from glimpsekit.corpus.transcripts import read_alignment, words_in
 from glimpsekit.errors import InputError, UndefinedError
 from glimpsekit.recognition.features import Features
 from glimpsekit.recognition.grammar import split_words
@@ -34,7 +34,8 @@ class Source:
         if isinstance(item, Utterance):
             return cls(str(item.path), split_words(item.words), item)
         if isinstance(item, tuple | list) and len(item) == 2 and isinstance(item[0], Sound):
-            return cls(f"recording {number}", split_words(item[1]), item[0])
+            words = words_in(item[1]) if isinstance(item[1], str) else split_words(item[1])
+            return cls(f"recording {number}", words, item[0])
         raise InputError(
             f"recording {number} is of type {type(item).__name__}; "
             "give what corpus.read returns, or pairs of (sound, words)"

@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from glimpsekit.corpus.transcripts import DIGITS, GRID_SLOTS
+from glimpsekit.corpus.transcripts import DIGITS, GRID_SLOTS, spelling
 from glimpsekit.errors import InputError
 from glimpsekit.storage import PathLike
 
@@ -31,8 +31,8 @@ _LINE = re.compile(r"(?P<words>[^\[\]]+)(?:\[(?P<marks>[^\[\]]*)\])?")
 
 
 def split_words(words: str | Iterable[str]) -> tuple[str, ...]:
-    """Words in the one spelling that grammars, transcripts and models share: lower case."""
-    return tuple((words if isinstance(words, str) else " ".join(words)).lower().split())
+    """Words in the one spelling that grammars, transcripts and models share."""
+    return tuple(spelling(words if isinstance(words, str) else " ".join(words)).split())
 
 
 def check_transcript(words: Sequence[str], source: object) -> None:
@@ -78,7 +78,7 @@ class Grammar:
     def parse(cls, text: str) -> Self:
         """The grammar that `text` spells out."""
         slots = []
-        for number, line in enumerate(text.lower().splitlines(), start=1):
+        for number, line in enumerate(spelling(text).splitlines(), start=1):
             content = line.partition("#")[0].strip()
             if not content:
                 continue
