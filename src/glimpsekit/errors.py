@@ -2,7 +2,8 @@
 
 import importlib
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from numbers import Integral, Real
 from types import ModuleType
 
@@ -32,6 +33,15 @@ def import_extra(module: str, extra: str) -> ModuleType:
             f"this needs {module}, from the '{extra}' extra: "
             f'run  pip install ".[{extra}]"  in the glimpsekit folder'
         ) from error
+
+
+@contextmanager
+def blaming(name: object) -> Iterator[None]:
+    """Open the message of any `InputError` with the file that it is about."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{name}: {error}") from error
 
 
 def check_number(

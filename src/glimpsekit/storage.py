@@ -9,6 +9,7 @@ import hashlib
 import json
 import os
 import secrets
+import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -58,6 +59,15 @@ def refuse_overwrite(outputs: Iterable[PathLike | None], inputs: Iterable[PathLi
     for source in inputs if existing else ():
         if (key := _identity(source)) in existing:
             raise InputError(f"the output {existing[key]} is also an input; choose another path")
+
+
+def check_model_output(path: PathLike, inputs: Iterable[PathLike | None]) -> None:
+    """Raise before training if the model would replace an input, or any file that is no model."""
+    refuse_overwrite([path], inputs)
+    if Path(path).is_dir():
+        raise InputError(f"{path} is a folder; give a file name for the model")
+    if Path(path).is_file() and Path(path).stat().st_size and not zipfile.is_zipfile(path):
+        raise InputError(f"{path} exists and is not a model; choose another name, as model.npz")
 
 
 def _identity(path: PathLike | None) -> tuple[int, int] | None:

@@ -80,6 +80,14 @@ def test_the_tolerance_search_matches_brute_force_for_three_sources(sentences):
     assert survey.best_tolerance_db == gk.patches.TOLERANCES_DB[np.argmax(expected)]
 
 
+def test_telephone_speech_is_surveyed_on_a_models_channels(scene):
+    wide = gk.patches.survey_sizes([scene])
+    narrow = gk.patches.survey_sizes([[s.resampled(8000) for s in (scene.target, scene.masker)]])
+    shares = [survey.share_by_channel(4, 4) for survey in (wide, narrow)]
+    np.testing.assert_allclose(shares[1][:48], shares[0][:48], atol=0.02)
+    assert np.isnan(shares[1][narrow.centres_hz > 4000]).all()
+
+
 def test_a_lower_share_allows_larger_shapes(scene):
     survey = gk.patches.survey_sizes(scene)
     loose, strict = (np.prod(list(survey.shapes(share).values()), axis=0) for share in (0.2, 0.6))

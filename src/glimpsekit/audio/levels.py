@@ -55,7 +55,7 @@ def _active_level_db(track: Sound) -> float:
     excess = levels - 20 * np.log10(thresholds[active > 0]) - _MARGIN_DB
     crossed = np.flatnonzero(excess <= 0)
     if not len(crossed) or crossed[0] == 0:
-        raise UndefinedError("the sound is too brief to have an active level; use its RMS level")
+        raise UndefinedError("the sound is too brief to have an active level; give a longer one")
     pair = [crossed[0], crossed[0] - 1]
     return float(np.interp(0, excess[pair], levels[pair]))
 

@@ -106,10 +106,15 @@ def evaluate(
     import glimpsekit as gk
     from glimpsekit.corpus.finding import relative_names
     from glimpsekit.storage import refuse_overwrite
+    from glimpsekit.tables.writing import check_table_name
 
+    if out:
+        check_table_name(out)
     utterances = gk.corpus.read(speech, part=part, audio_channel=audio_channel)
     paths = gk.corpus.find_audio(noise)
-    refuse_overwrite([out], [detector, patch_model, *paths, *(u.path for u in utterances)])
+    refuse_overwrite(
+        [out], [detector, patch_model, *paths, *(f for u in utterances for f in u.files)]
+    )
     with gk.open_executor(workers, scheduler) as executor, console.progress_display() as progress:
         result = gk.workflows.evaluate_detector(
             utterances,

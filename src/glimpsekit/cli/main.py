@@ -1,5 +1,6 @@
 """The `glimpsekit` command: finds the subcommand, and turns errors into one line."""
 
+import functools
 import importlib
 import io
 import logging
@@ -59,8 +60,14 @@ def program() -> None:
 
 
 class _Notes(logging.Handler):
+    """Prints each of the library's notes once, however many files it holds for."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._once = functools.lru_cache(note)
+
     def emit(self, record: logging.LogRecord) -> None:
-        note(record.getMessage())
+        self._once(record.getMessage())
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

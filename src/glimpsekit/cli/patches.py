@@ -39,6 +39,7 @@ _mixtures = _all(
     click.option("--snr", type=float, default=0.0, help="SNR of the mixtures in dB."),
     click.option("--mixtures", type=_COUNT, default=100, help="How many to make."),
     _part,
+    options.audio_channel,
     _folder,
     options.seed,
     options.as_json,
@@ -174,7 +175,7 @@ def train(speech: tuple[Path, ...], out: Path, masker: tuple[Path, ...], **given
     from glimpsekit.workflows.patches import train_patch_model
 
     utterances = _utterances(speech, given)
-    maskers = corpus.read(masker, audio_channel=utterances[0].audio_channel) if masker else None
+    maskers = corpus.read(masker) if masker else None
     with _running(given) as running:
         model = train_patch_model(
             utterances, out, maskers=maskers, rng=given.pop("seed"), **running, **given
@@ -250,6 +251,7 @@ def _scenes(speech: tuple[Path, ...], given: dict[str, Any]) -> tuple[list[Any],
         snr_db=given["snr"],
         count=given["mixtures"],
         part=given["part"],
+        audio_channel=given["audio_channel"],
         rng=given["seed"],
     )
     console.note(about)

@@ -41,10 +41,10 @@ def train(speech: tuple[Path, ...], out: Path, grammar: str | None, **given: Any
     Without --grammar, one is made from the transcripts.
     """
     import glimpsekit as gk
-    from glimpsekit.workflows.recognition_files import refuse_inputs
+    from glimpsekit.storage import check_model_output
 
     utterances = gk.corpus.read(speech, part=given["part"], audio_channel=given["audio_channel"])
-    refuse_inputs([out], utterances, [grammar])
+    check_model_output(out, [grammar, *(file for u in utterances for file in u.files)])
     with (
         gk.open_executor(given["workers"], given["scheduler"]) as executor,
         console.progress_display() as progress,
@@ -152,6 +152,7 @@ def decode(model: Path, audio: tuple[Path, ...], out: Path | None, **given: Any)
 @_patch_model
 @click.option("--out", type=options.PATH, help="Folder for tables and a report. Runs resume there.")
 @click.option("--part", help="Part of SPEECH's split. [default: test for Grid, else all]")
+@options.audio_channel
 @options.seed
 @options.as_json
 @options.workers
@@ -167,6 +168,7 @@ def evaluate(model: Path, speech: Path, out: Path | None, **given: Any) -> None:
         speech,
         given["masker"],
         part=given["part"],
+        audio_channel=given["audio_channel"],
         count=given["pairs"],
         keyword=require,
         rng=given["seed"],

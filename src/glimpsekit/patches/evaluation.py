@@ -44,7 +44,8 @@ class Evaluation:
     def auc(self, score: str = "log_likelihood") -> Interval:
         """Mean over channels of the area under the ROC curve, for target against all the rest."""
         check_choice("score", score, self.scores)
-        return self.interval(lambda part: _mean(part.separation(auc, score)))
+        found = self.interval(lambda part: _mean(part.separation(auc, score)))
+        return Interval(*np.clip(found, 0, 1).tolist())
 
     def separation(self, measure: Callable[..., float], score: str) -> np.ndarray:
         """`measure(scores, is_target)` at each of `channels`; NaN where all are of one class."""

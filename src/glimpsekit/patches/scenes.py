@@ -6,16 +6,17 @@ from functools import partial
 
 import numpy as np
 
-from glimpsekit.audio import Sound
+from glimpsekit.audio import Sound, active_level_db
 from glimpsekit.auditory.model_grid import MODEL_RATE_HZ
 from glimpsekit.corpus import Utterance
-from glimpsekit.errors import InputError
+from glimpsekit.errors import InputError, blaming
 from glimpsekit.parallel import Seed, generator
 from glimpsekit.patches.checkpoints import Runner
 from glimpsekit.patches.dominance import excess_db, patch_classes
 from glimpsekit.patches.features import Patch, Tape, mono_sound, shapes_of
 from glimpsekit.patches.shapes import Shape, patch_means
 from glimpsekit.scenes import Scene, mix
+from glimpsekit.scenes.mixing import mono_masker
 
 GROUPS = 20
 """Scenes are dealt into this many groups, whose spread gives a figure its interval."""
@@ -83,4 +84,8 @@ def random_scenes(
 
 def _mix(target: Sound | Utterance, masker: Sound | Utterance, snr_db: float, seed: int) -> Scene:
     noise = masker if isinstance(masker, Sound) else masker.sound
-    return mix(mono_sound(target), noise, snr_db=snr_db, rng=seed)
+    noise = mono_masker(noise, getattr(masker, "path", "a masker"))
+    scene = mix(mono_sound(target), noise, snr_db=snr_db, rng=seed)
+    with blaming(getattr(target, "path", "a sound")):
+        active_level_db(scene.mixture)  # A model needs it later, when the file is no longer known.
+    return scene

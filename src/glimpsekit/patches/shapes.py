@@ -21,7 +21,7 @@ Shape = tuple[int, int]
 
 def per_channel(name: str, sizes: Sizes, *, high: float = np.inf) -> tuple[int, ...]:
     """`sizes` checked and written out for every channel."""
-    values = [sizes] * CHANNELS if isinstance(sizes, Number | str) else list(np.ravel(sizes))
+    values = [sizes] * CHANNELS if isinstance(sizes, Number | str) else np.ravel(sizes).tolist()
     if len(values) != CHANNELS:
         raise InputError(f"{name} has {len(values)} values; give one, or {CHANNELS}: one a channel")
     return tuple(check_count(name, value, high=high) for value in values)

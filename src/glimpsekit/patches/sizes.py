@@ -8,10 +8,19 @@ from typing import Any
 
 import numpy as np
 
+from glimpsekit.audio import Sound
+from glimpsekit.auditory.model_grid import MODEL_RATE_HZ
 from glimpsekit.errors import InputError, check_count, check_number
 from glimpsekit.parallel import Progress, map_ordered
 from glimpsekit.patches._size_kernels import count_clean
-from glimpsekit.patches.dominance import CLEAN_ABOVE, TOLERANCE_DB, Sources, excess_db
+from glimpsekit.patches.dominance import (
+    CLEAN_ABOVE,
+    TOLERANCE_DB,
+    Sources,
+    excess_db,
+    source_sounds,
+)
+from glimpsekit.patches.features import CENTRES_HZ
 from glimpsekit.patches.scenes import GROUPS
 from glimpsekit.patches.shapes import CHANNELS, centres, running_sums
 from glimpsekit.scenes import Scene
@@ -144,35 +153,42 @@ def survey_sizes(
     count = partial(_count, check_number("tolerance_db", tolerance_db, low=0))
     results = map_ordered(count, scenes, executor=executor, progress=progress, label="Counting")
     totals: list[np.ndarray] = []
-    for index, (centres_hz, *counts) in enumerate(results):
+    for index, counts in enumerate(results):
         if not totals:
-            first_hz = centres_hz
             totals = [np.zeros((min(GROUPS, len(scenes)), *np.shape(c)), np.int64) for c in counts]
-        if not np.array_equal(centres_hz, first_hz):
-            raise InputError(
-                f"scene {index + 1} reaches {centres_hz[-1]:g} Hz and the first {first_hz[-1]:g}, "
-                "so their channels differ; resample them to one rate"
-            )
         for total, more in zip(totals, counts, strict=True):
             total[index % GROUPS] += more
     clean, patches, unique, cells = totals
-    return SizeSurvey(clean, patches, unique, cells, first_hz)
+    return SizeSurvey(clean, patches, unique, cells, CENTRES_HZ)
+
+
+def on_model_channels(scene: Sources) -> tuple[list[Sound], int]:
+    """The sources at a rate whose channels are a model's, and how many of those they reach.
+
+    Below 16 kHz a ratemap has narrower channels, whose shapes would not carry over to a model.
+    """
+    sounds = source_sounds(scene)
+    heard = int(np.searchsorted(CENTRES_HZ, sounds[0].rate_hz / 2, side="right"))
+    return [sound.resampled(max(sound.rate_hz, MODEL_RATE_HZ)) for sound in sounds], heard
 
 
 def _count(tolerance_db: float, scene: Sources | Callable[[], Sources]) -> tuple[Any, ...]:
-    mixture, excess = excess_db(scene() if callable(scene) else scene)
+    sources, heard = on_model_channels(scene() if callable(scene) else scene)
+    mixture, excess = excess_db(sources)
+    excess = excess[:, :heard]
     extents = np.arange(SIZES[-1] + 1)
     needed = (CLEAN_ABOVE * np.outer(extents, extents) + 1e-9).astype(np.int32) + 1
     clean = count_clean(running_sums(excess < tolerance_db).astype(np.int32), needed)
+    clean = np.pad(clean, ((0, 0), (0, 0), (0, CHANNELS - heard)))
     patches = np.zeros_like(clean)
     for height in range(len(extents)):
         places = np.maximum(0, mixture.frames - extents + 1)
-        patches[height, :, centres(height, CHANNELS)] = places[:, None]
+        patches[height, :, centres(height, heard)] = places[:, None]
     # A cell has one owner once the tolerance passes its least excess, until it passes the next.
     least = np.sort(excess.reshape(len(excess), -1), axis=0)[:2]
     passed = np.array([np.searchsorted(np.sort(row), TOLERANCES_DB) for row in least])
     unique = passed[0] - passed[1:].sum(axis=0)
-    return mixture.centres_hz, clean, patches, unique, mixture.db.size
+    return clean, patches, unique, excess[0].size
 
 
 def _size(name: str, value: int) -> int:

@@ -13,6 +13,7 @@ from glimpsekit.patches import TOLERANCES_DB, ComponentChoice, SizeSurvey, clean
 from glimpsekit.patches.dominance import CLEAN_ABOVE
 from glimpsekit.patches.features import CENTRES_HZ
 from glimpsekit.patches.shapes import covered
+from glimpsekit.patches.sizes import on_model_channels
 from glimpsekit.plot.cells import RANGE_DB, draw_cells
 from glimpsekit.plot.style import COLOURS, new_figure
 from glimpsekit.scenes import Scene
@@ -53,6 +54,8 @@ def sizes_figure(survey: SizeSurvey) -> Figure:
 def shapes_figure(survey: SizeSurvey, shapes: Mapping[str, Sequence[int]], scene: Scene) -> Figure:
     """The paper's figure 3: clean patches of each channel's shape, beside the shapes themselves."""
     figure, ((picture, extents),) = new_figure(1, 2, width=10, height=3.8, width_ratios=(3, 2))
+    sources, heard = on_model_channels(scene)
+    scene = Scene(sources[0], sources[1])
     cells = ratemap(scene.mixture)
     top = cells.db.max()
     draw_cells(
@@ -67,6 +70,7 @@ def shapes_figure(survey: SizeSurvey, shapes: Mapping[str, Sequence[int]], scene
     clean = (
         cleanness(scene, channels=shapes["channels"], frames=shapes["frames"]).values > CLEAN_ABOVE
     )
+    clean[heard:] = False
     taken = np.zeros(clean.shape, bool)
     for centre, frame in np.random.default_rng(0).permutation(np.argwhere(clean)):
         rows, columns = (

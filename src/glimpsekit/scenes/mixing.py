@@ -1,5 +1,6 @@
 """Setting speech in a noise at an SNR. The speech keeps its level, and the noise is scaled."""
 
+import logging
 import math
 from dataclasses import replace
 
@@ -91,6 +92,16 @@ def pair(speech: Sound, noise: Sound, *, offset_s: float | None = None, rng: See
         stretch = np.tile(stretch, (speech.audio_channels, 1))
     recipe = {"noise_offset_s": offset / noise.rate_hz}
     return Scene(speech, Sound(stretch, speech.rate_hz), tuple(notes), recipe)
+
+
+def mono_masker(noise: Sound, name: object) -> Sound:
+    """What masks mono speech, in a job that keeps no scene's notes: the first audio channel."""
+    track = noise.audio_channel(0)
+    if not track.samples.any():
+        raise InputError(f"{name} is silent, so no SNR can be set; give an audible masker")
+    if noise.audio_channels > 1:
+        logging.getLogger("glimpsekit").info("The first of a masker's audio channels was used.")
+    return track
 
 
 def _audio_channels_for(speech: Sound, noise: Sound) -> tuple[np.ndarray, list[str]]:

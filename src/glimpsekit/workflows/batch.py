@@ -81,9 +81,9 @@ def run_batch(
         check_table_name(out)
     with ExitStack() as stack:
         if out and not journal:
-            journal = Path(out).with_name(f".{Path(out).name}.journal")
-            if makes_files and Path(out).exists() and not journal.exists():
-                raise InputError(f"{out} is not from an earlier run; choose another output folder")
+            journal = _journal_of(out)
+            if makes_files:
+                refuse_strangers(out)
         ledger = _Ledger(
             stack.enter_context(open_journal(journal)) if journal else None,
             fingerprint(version("glimpsekit"), settings, list(columns)),
@@ -108,6 +108,18 @@ def run_batch(
             report(label, done, total)
         results.reused = ledger.close()
     return results
+
+
+def refuse_strangers(table: PathLike, outputs: Iterable[Path] = ()) -> None:
+    """Raise if the job that writes `table` has not run here, and it or one of `outputs` exists."""
+    if Path(table).parent.is_dir() and not _journal_of(table).exists():
+        for path in itertools.chain([Path(table)], outputs):
+            if path.exists():
+                raise InputError(f"{path} is not from an earlier run; choose another output folder")
+
+
+def _journal_of(table: PathLike) -> Path:
+    return Path(table).with_name(f".{Path(table).name}.journal")
 
 
 class _Ledger:

@@ -13,12 +13,12 @@ from glimpsekit.auditory import ratemap
 from glimpsekit.corpus import Utterance
 from glimpsekit.detection.detector import Detector, chosen
 from glimpsekit.enhancement.single import enhance_single
-from glimpsekit.errors import InputError, UndefinedError, check_number
+from glimpsekit.errors import InputError, UndefinedError, blaming, check_number
 from glimpsekit.measures import glimpses, stoi
 from glimpsekit.parallel import Progress, Seed, child_seeds, map_ordered
 from glimpsekit.patches import PatchModel
 from glimpsekit.scenes import Scene, mix
-from glimpsekit.scenes.mixing import MAX_SNR_DB
+from glimpsekit.scenes.mixing import MAX_SNR_DB, mono_masker
 from glimpsekit.stats import auc
 from glimpsekit.storage import PathLike
 
@@ -85,6 +85,7 @@ def evaluate_detector(
         if not len(given):
             raise InputError(f"no {name} was given; an evaluation needs at least one")
     detector = chosen(detector)
+    noises = {name: mono_masker(noise, name) for name, noise in noises.items()}
     if enhancers is None:
         enhancers = {"enhanced": functools.partial(enhance_single, detector=detector)}
     cells = max(1, _CELLS_A_NOISE // (len(speech) * len(snrs_db)))
@@ -116,7 +117,8 @@ class _Job:
         trials = []
         for name, noise in self.noises.items():
             for snr_db in self.snrs_db:
-                record, cells = self._trial(mix(speech, noise, snr_db=snr_db, rng=rng), rng)
+                with blaming(utterance.path):
+                    record, cells = self._trial(mix(speech, noise, snr_db=snr_db, rng=rng), rng)
                 condition = {"file": str(utterance.path), "noise": name, "snr_db": snr_db}
                 trials.append(_Trial(condition | record, cells))
         return trials

@@ -10,7 +10,7 @@ from glimpsekit.detection.detector import Detector
 from glimpsekit.detection.training import STEPS, train
 from glimpsekit.errors import InputError
 from glimpsekit.parallel import Progress, Seed, map_ordered
-from glimpsekit.storage import PathLike, refuse_overwrite
+from glimpsekit.storage import PathLike, check_model_output
 
 
 def train_detector(
@@ -31,9 +31,7 @@ def train_detector(
     `<out>.checkpoint`, from which the same call resumes.
     """
     checkpoint = Path(f"{out}.checkpoint")
-    refuse_overwrite([out, checkpoint], [*(u.path for u in (*speech, *rivals)), *noises])
-    if Path(out).is_dir():
-        raise InputError(f"{out} is a folder; give a file name for the detector")
+    check_model_output(out, [*(u.path for u in (*speech, *rivals)), *noises])
     detector = train(
         _by_talker(speech, executor, progress),
         noises=[track for path in noises for track in _tracks(path)],

@@ -19,7 +19,7 @@ from glimpsekit.errors import InputError
 from glimpsekit.parallel import Progress
 from glimpsekit.storage import PathLike, refuse_overwrite
 from glimpsekit.tables import read_table
-from glimpsekit.workflows.batch import Record, Results, Task, run_batch
+from glimpsekit.workflows.batch import Record, Results, Task, refuse_strangers, run_batch
 from glimpsekit.workflows.manifests import manifest_among, path_cell
 from glimpsekit.workflows.sources import Files, Paths, listed, stem
 
@@ -74,6 +74,7 @@ def enhance_files(
                 known = _stimuli(given[0] / "manifest.csv", folder)
     files = Files(given, outside=out)
     files.refuse_twins()
+    refuse_strangers(folder / "manifest.csv", (folder / f"{stem(name)}.wav" for name, _ in files))
     missing = [(path.name, path) for path in known if table and not path.is_file()]
     if detector is not None:
         from glimpsekit.detection import Detector

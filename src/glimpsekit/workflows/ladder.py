@@ -1,12 +1,14 @@
 """Kurtosis ladders for files and folders, with a manifest that a listening test takes."""
 
 import functools
+import itertools
 import logging
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from glimpsekit.audio import Sound, load, rms_db
 from glimpsekit.corpus import Utterance
@@ -16,9 +18,9 @@ from glimpsekit.measures.glimpsing import glimpses
 from glimpsekit.measures.sparseness import kurtosis
 from glimpsekit.parallel import Progress
 from glimpsekit.scenes import babble
-from glimpsekit.scenes.mixing import MAX_SNR_DB
+from glimpsekit.scenes.mixing import MAX_SNR_DB, mono_masker
 from glimpsekit.storage import PathLike, refuse_overwrite
-from glimpsekit.workflows.batch import Record, Results, Task, run_batch
+from glimpsekit.workflows.batch import Record, Results, Task, refuse_strangers, run_batch
 from glimpsekit.workflows.ladder_scene import SNR_DB, scene_ladder
 from glimpsekit.workflows.manifests import path_cell
 from glimpsekit.workflows.sources import Files, Paths, file_seed, stem
@@ -82,21 +84,29 @@ def make_ladders(
     files = Files(sources, outside=out)
     files.refuse_twins()
     made = _babble_for(files, chosen) if noise is None else None
-    masker = made or (noise if noise is None or isinstance(noise, Sound) else load(noise))
+    conditions = [*map(_condition, chosen.targets), "clean"]
+    stimuli = (folder / _file_name(name, one) for name, _ in files for one in conditions)
+    babble_file = [folder / "babble.wav"] if made else []
+    refuse_strangers(folder / "manifest.csv", itertools.chain(babble_file, stimuli))
+    if noise is None:
+        masker = _Masker(made, given=False)
+    elif isinstance(noise, Sound):
+        masker = _Masker(mono_masker(noise, "the noise"), given=True)
+    else:
+        masker = _Masker(mono_masker(load(noise), noise), given=True)
     if len(files) == 1:
         ((name, path),) = files
         for row, _ in _stimuli(chosen, masker, name, path):
             if "error" in row:
                 raise InputError(row["error"])
     if made:
-        made.save(folder / "babble.wav")
         logging.getLogger("glimpsekit").info("The noise is babble made from the speech.")
     protected = [] if noise is None or isinstance(noise, Sound) else [Path(noise).absolute()]
-    return run_batch(
+    rows = run_batch(
         functools.partial(_write, chosen, masker, folder, protected),
         (_task(folder, name, path) for name, path in files),
         total=len(files),
-        settings=[asdict(chosen), masker and [masker.samples, masker.rate_hz]],
+        settings=[asdict(chosen), masker.sound and [masker.sound.samples, masker.sound.rate_hz]],
         columns=COLUMNS,
         out=folder / "manifest.csv",
         makes_files=True,
@@ -105,37 +115,52 @@ def make_ladders(
         progress=progress,
         label="Ladders",
     )
+    if made:
+        made.save(*babble_file)
+    return rows
+
+
+class _Masker(NamedTuple):
+    """The noise for mono speech. Unless it was `given`, other files are finished mixtures."""
+
+    sound: Sound | None
+    given: bool
+
+
+def _condition(target: float) -> str:
+    return f"k={target:g}"
+
+
+def _file_name(name: str, condition: str) -> str:
+    return f"{stem(name)}_{condition.replace('=', '')}.wav"
 
 
 def _task(folder: Path, name: str, path: Path) -> Task:
-    beside = (path.with_suffix(suffix) for suffix in (".align", ".txt", ".lab"))
     labels = {"source": path_cell(folder, path), "format_version": FORMAT_VERSION}
-    return Task(labels, (path, *beside), {"name": name})
+    return Task(labels, Utterance(path).files, {"name": name})
 
 
 def _babble_for(files: Files, settings: LadderSettings) -> Sound | None:
-    """Babble from the files that are mono speech, if the first that can be read is."""
+    """Babble from the files that are mono speech, if there are any."""
     sounds = []
     for path in files.paths()[:: 1 + len(files) // _BABBLE_FILES]:
         with suppress(InputError):  # the file's own row will give the reason
             sound = Utterance(Path(path), settings.audio_channel).trimmed()
-            if sound.audio_channels == 1:
+            if sound.audio_channels == 1 and sound.samples.any():
                 sounds.append(sound.cut(0, _BABBLE_S))
-            elif not sounds:
-                break
     if not sounds:
         return None
     return babble(sounds, talkers=_BABBLE_TALKERS, duration_s=_BABBLE_S, rng=settings.seed)
 
 
 def _write(
-    settings: LadderSettings, noise: Sound | None, folder: Path, protected: list[Path], task: Task
+    settings: LadderSettings, noise: _Masker, folder: Path, protected: list[Path], task: Task
 ) -> list[Record]:
     name, path, rows = task.details["name"], task.inputs[0], []
     answer = " ".join(Utterance(path).words) or None
     for row, sound in _stimuli(settings, noise, name, path):
         if sound is not None:
-            file = f"{stem(name)}_{row['condition'].replace('=', '')}.wav"
+            file = _file_name(name, row["condition"])
             refuse_overwrite([folder / file], protected)
             sound.gained(settings.level_db - rms_db(sound)).save(folder / file)
             row |= {"file": file, "kurtosis": kurtosis(sound), "level_db": settings.level_db}
@@ -144,17 +169,19 @@ def _write(
 
 
 def _stimuli(
-    settings: LadderSettings, noise: Sound | None, name: str, path: Path
+    settings: LadderSettings, noise: _Masker, name: str, path: Path
 ) -> Iterator[tuple[Record, Sound | None]]:
     """Each rung's row, with its sound if it is in reach."""
     sound, placed, shared = settings.read(path), None, {}
-    if noise is None:
+    if not sound.samples.any():
+        raise InputError(f"{path} is silent; leave it out")
+    if noise.sound is None or (sound.audio_channels > 1 and not noise.given):
         ladder = Ladder(sound)
     else:
         seed = file_seed(settings.seed, name)
         placed = scene_ladder(
             sound.mono(str(path)),
-            noise,
+            noise.sound,
             settings.targets,
             target_deg=settings.target_deg,
             masker_deg=settings.masker_deg,
@@ -165,7 +192,7 @@ def _stimuli(
         shared = {"seed": seed, "noise_offset_s": placed.scene.recipe["noise_offset_s"]}
     shared |= {"lowest_kurtosis": ladder.low, "highest_kurtosis": ladder.high}
     for target in settings.targets:
-        row = {"condition": f"k={target:g}", "target_kurtosis": target, **shared}
+        row = {"condition": _condition(target), "target_kurtosis": target, **shared}
         if not ladder.reaches(target):
             yield {**row, "error": out_of_reach(target, ladder.low, ladder.high)}, None
         elif placed is None:

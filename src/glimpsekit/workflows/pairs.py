@@ -13,11 +13,12 @@ from pathlib import Path
 import numpy as np
 
 from glimpsekit import corpus
-from glimpsekit.audio import Sound
+from glimpsekit.audio import Sound, trim_silence
 from glimpsekit.corpus import Utterance
 from glimpsekit.errors import InputError, check_choice, check_count
 from glimpsekit.parallel import Seed, generator
 from glimpsekit.scenes import Scene, mix
+from glimpsekit.scenes.mixing import mono_masker
 from glimpsekit.storage import PathLike
 
 SNRS_DB = (6.0, 3.0, 0.0, -3.0, -6.0, -9.0)
@@ -47,7 +48,9 @@ class Pair:
     def scenes(self, snrs_db: Sequence[float]) -> list[Scene]:
         """`scene` at each of several SNRs, from one reading of the files."""
         target = self.target.trimmed().mono(str(self.target.path))
-        masker = self.masker.trimmed().mono(str(self.masker.path)).resampled(target.rate_hz)
+        masker = mono_masker(self.masker.sound, self.masker.path)
+        masker = masker if self.masker.alignment else trim_silence(masker)
+        masker = masker.resampled(target.rate_hz)
         samples = masker.samples[: target.length]
         masker = Sound(np.pad(samples, (0, target.length - len(samples))), target.rate_hz)
         return [mix(target, masker, snr_db=snr_db) for snr_db in snrs_db]
@@ -136,6 +139,7 @@ def folder_pairs(
     maskers: Sequence[PathLike] = (),
     *,
     part: str | None = None,
+    audio_channel: int | None = None,
     count: int = 100,
     keyword: str | None = KEYWORD,
     rng: Seed = 0,
@@ -152,9 +156,11 @@ def folder_pairs(
             folder.parent,
             talker=folder.name,
             part=part or "test",
+            targets=corpus.read(folder, part=part or "test", audio_channel=audio_channel),
             count=count,
             keyword=keyword,
             rng=rng,
         )
     kinds = dict(zip(corpus.relative_names(maskers), map(corpus.read, maskers), strict=True))
-    return make_pairs(corpus.read(speech, part=part), kinds, count=count, keyword=keyword, rng=rng)
+    targets = corpus.read(speech, part=part, audio_channel=audio_channel)
+    return make_pairs(targets, kinds, count=count, keyword=keyword, rng=rng)

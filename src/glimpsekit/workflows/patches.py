@@ -17,7 +17,7 @@ from glimpsekit.parallel import Seed
 from glimpsekit.patches import ComponentChoice, Evaluation, PatchModel, SizeSurvey, random_scenes
 from glimpsekit.patches.scenes import LazyScene
 from glimpsekit.patches.shapes import CHANNELS
-from glimpsekit.storage import PathLike, refuse_overwrite
+from glimpsekit.storage import PathLike, check_model_output
 from glimpsekit.tables import read_table, write_table
 from glimpsekit.workflows.pairs import grid_pairs
 
@@ -31,6 +31,7 @@ def folder_scenes(
     snr_db: float = 0.0,
     count: int = 100,
     part: str | None = None,
+    audio_channel: int | None = None,
     rng: Seed = 0,
 ) -> tuple[list[LazyScene], str]:
     """`count` mixtures of the speech in the maskers, and a sentence that describes them.
@@ -48,7 +49,7 @@ def folder_scenes(
         scenes: list[LazyScene] = [partial(pair.scene, snr_db) for pair in pairs]
         what = f"Grid talker {folder.name}'s {part} sentences with a second talker"
     else:
-        targets = corpus.read(speech, part=part)
+        targets = corpus.read(speech, part=part, audio_channel=audio_channel)
         others = corpus.read(maskers) if maskers else targets
         scenes = random_scenes(targets, others, count=count, snr_db=(snr_db, snr_db), rng=rng)
         masked_by = f"{len(others)} maskers" if maskers else "each other"
@@ -95,9 +96,7 @@ def train_patch_model(
 
     `tables` are read by `read_per_channel`. Options that are not None take precedence over them.
     """
-    if Path(out).is_dir():
-        raise InputError(f"{out} is a folder; give a file name to write")
-    refuse_overwrite([out], [*tables, *(item.path for item in [*speech, *(maskers or ())])])
+    check_model_output(out, [*tables, *(item.path for item in [*speech, *(maskers or ())])])
     settings: dict[str, Any] = {}
     for table in tables:
         settings |= read_per_channel(table)

@@ -19,7 +19,7 @@ from glimpsekit.scenes.mixing import MAX_SNR_DB
 from glimpsekit.stats import Interval, wilson_interval
 from glimpsekit.storage import PathLike
 from glimpsekit.tables import write_table
-from glimpsekit.workflows.batch import Record, Task, run_batch
+from glimpsekit.workflows.batch import Record, Task, refuse_strangers, run_batch
 from glimpsekit.workflows.pairs import KEYWORD, KINDS, SNRS_DB, Pair
 from glimpsekit.workflows.recognition_methods import Methods
 
@@ -166,6 +166,9 @@ def evaluate_recognizer(
     grammar = recognizer.narrowed(require)
     for pair in pairs:
         grammar.check(pair.target.words, pair.target.path)
+    table = None if resume is None else Path(resume) / TRIALS_FILE
+    if table:
+        refuse_strangers(table)
     job = _Job(
         recognizer,
         Methods(names, detector, patch_model),
@@ -179,7 +182,7 @@ def evaluate_recognizer(
         total=len(pairs),
         settings=[recognizer.fingerprint, job.methods.settings, job.snrs_db, known_level, require],
         columns=_COLUMNS,
-        out=None if resume is None else Path(resume) / TRIALS_FILE,
+        out=table,
         executor=executor,
         progress=progress,
         label="Decoding pairs",

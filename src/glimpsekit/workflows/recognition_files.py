@@ -13,12 +13,12 @@ from glimpsekit.errors import InputError
 from glimpsekit.parallel import Progress
 from glimpsekit.recognition import Decoding, Recognizer
 from glimpsekit.scenes import Scene, mix
+from glimpsekit.scenes.mixing import mono_masker
 from glimpsekit.storage import PathLike, refuse_overwrite
 from glimpsekit.workflows.batch import Record, Results, Task, run_batch
 from glimpsekit.workflows.recognition_methods import KNOWING, Methods
 from glimpsekit.workflows.sources import file_seed
 
-_TRANSCRIPTS = (".align", ".txt", ".lab")
 _COLUMNS = (
     *("file", "audio_channel", "heard", "starts_s", "ends_s", "score", "level_db"),
     *("said", "correct", "keywords", "error"),
@@ -57,7 +57,9 @@ class Listener:
             whole = Scene(speech, load(self.noise, audio_channel=utterance.audio_channel))
         elif self.noise and self.snr_db is not None:
             seed = file_seed(self.seed, utterance.path.name)
-            whole = mix(speech, load(self.noise), snr_db=self.snr_db, rng=seed)
+            noise = load(self.noise)
+            noise = noise if speech.audio_channels > 1 else mono_masker(noise, self.noise)
+            whole = mix(speech, noise, snr_db=self.snr_db, rng=seed)
         return [self._decode(part, str(utterance.path)) for part in whole.split()]
 
     def __call__(self, task: Task) -> list[Record]:
@@ -107,11 +109,7 @@ def recognize_files(
         raise InputError("there are no recordings to decode; give at least one")
     names = relative_names([utterance.path for utterance in utterances])
     tasks = (
-        Task(
-            {"file": name},
-            _files_of(u),
-            {"audio_channel": u.audio_channel},
-        )
+        Task({"file": name}, u.files, {"audio_channel": u.audio_channel})
         for name, u in zip(names, utterances, strict=True)
     )
     models = {"recognizer": listener.recognizer.fingerprint, "methods": listener.methods.settings}
@@ -159,9 +157,4 @@ def refuse_inputs(
     others: Sequence[PathLike | None],
 ) -> None:
     """Raise if an output is one of the recordings, their transcripts or the `others`."""
-    refuse_overwrite(outputs, chain(others, *map(_files_of, utterances)))
-
-
-def _files_of(utterance: Utterance) -> tuple[Path, ...]:
-    path = utterance.path.absolute()
-    return (path, *map(path.with_suffix, _TRANSCRIPTS))
+    refuse_overwrite(outputs, chain(others, (file for u in utterances for file in u.files)))

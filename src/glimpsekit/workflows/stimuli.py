@@ -22,7 +22,7 @@ from glimpsekit.measures.suite import Listening
 from glimpsekit.parallel import Progress
 from glimpsekit.scenes import Scene
 from glimpsekit.storage import PathLike, refuse_overwrite
-from glimpsekit.workflows.batch import Record, Results, Task, or_error, run_batch
+from glimpsekit.workflows.batch import Record, Results, Task, or_error, refuse_strangers, run_batch
 from glimpsekit.workflows.manifests import Manifest, recipe_cells
 from glimpsekit.workflows.rows import Sweep
 from glimpsekit.workflows.sources import Files, Paths, file_seed, listed, stem
@@ -106,6 +106,7 @@ def mix_files(
             ]
             yield _task(folder, path, noises[masker], staging, file_seed(seed, name), stimuli)
 
+    refuse_strangers(folder / MANIFEST, _outputs(folder, tasks()))
     highest = 0.0
 
     def note_peak(row: Record) -> None:
@@ -153,6 +154,7 @@ def remake_stimuli(
             stimulus["offset_s"] = row["offset_s"]  # as first asked, and not as the recipe pins it
             yield _task(folder, row["path"], row["noises"], row["staging"], row["seed"], [stimulus])
 
+    refuse_strangers(folder / MANIFEST, _outputs(folder, tasks()))
     return _write_set(tasks, len(table), folder, 0.0, keep, executor, progress)
 
 
@@ -181,6 +183,10 @@ def _write_set(
         )
     finally:
         forget_noises()
+
+
+def _outputs(folder: Path, tasks: Iterable[Task]) -> Iterator[Path]:
+    return (folder / one["file"] for task in tasks for one in task.details["stimuli"])
 
 
 def _aims(snr_db: Any, gp: Any) -> list[Record]:

@@ -14,7 +14,7 @@ ENCODINGS = {"s16le": "<i2", "s32le": "<i4", "f32le": "<f4"}
 """Raw formats by FFmpeg's names: interleaved and little-endian."""
 
 _LARGEST_READ = 2**18
-_FILE_SIGNATURES = (b"RIFF", b"RF64", b"fLaC", b"OggS", b"FORM")
+_FILE_SIGNATURES = (b"RIFF", b"RF64", b"fLaC", b"OggS", b"FORM", b"NIST", b"ID3\x03", b"ID3\x04")
 
 
 @dataclass(frozen=True)

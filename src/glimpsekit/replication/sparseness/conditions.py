@@ -22,7 +22,7 @@ from glimpsekit.measures.sparseness import (
 from glimpsekit.parallel import Progress, child_seeds
 from glimpsekit.replication.sparseness.material import Recordings
 from glimpsekit.scenes import mix, modulated_noise
-from glimpsekit.workflows.batch import Record, Task, run_batch
+from glimpsekit.workflows.batch import Record, Task, refuse_strangers, run_batch
 
 TALKERS = (1, 2, 3, 4, 6, 8, 16, 32, 64, 128, 512, math.inf)
 WINDOW_S, BANDS, CLICK_DB = 0.25, 16, 30.0
@@ -90,6 +90,7 @@ def measure_conditions(
 
     `masker` has the `duration_s` and `window_s` of `modulated_noise`.
     """
+    refuse_strangers(out)
     conditions = list(dict.fromkeys(one for sweep in SWEEPS.values() for one in sweep))
     names = [utterance.name for utterance in tokens.utterances]
     samples = [[sound.samples for sound in group.sounds] for group in (tokens, sentences)]
