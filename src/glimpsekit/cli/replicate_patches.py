@@ -30,7 +30,7 @@ def command(
 ) -> None:
     """Laidler, Cooke and Lawrence (2007): detecting clean speech patches in noise.
 
-    The paper's size takes about two processor hours. --every 4 --step 25 takes a quarter of that.
+    The paper's size takes about three processor hours, or 35 minutes with --every 4 --step 25.
     """
     import glimpsekit as gk
 

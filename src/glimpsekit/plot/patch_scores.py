@@ -38,7 +38,7 @@ def likelihood_figure(evaluations: Mapping[str, Evaluation]) -> Figure:
         frequency_axis(channels)
         channels.set_ylabel("Mean log likelihood")
         _draw_against_snr(snrs, snr_db, likelihoods, edges)
-    axes[0, 0].legend(frameon=False, loc="upper right", fontsize="small")
+    axes[0, 0].legend(frameon=False, loc="upper left", fontsize="small")
     return figure
 
 
