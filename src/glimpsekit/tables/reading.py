@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from statistics import median_high
@@ -71,33 +72,32 @@ def _from_separated(text: str, source: str, required: Sequence[str]) -> Table:
     separator = max(layouts, key=lambda mark: layouts[mark][0])
     if not any(layouts[separator][0][1:]):
         separator = ","
-    numbered = islice(_rows(text, source, separator), layouts[separator][1], None)
-    _, header = next(numbered, (0, []))
-    columns = tuple(name.strip() for name in header[: _extent(header)])
-    width = len(columns)
     cells: list[str] = []
     lines = []
-    for line, row in numbered:
-        if len(row) != width:
-            if _extent(row) > len(header):
-                raise InputError(
-                    f"{source}, line {line} has {_extent(row)} cells under {width} column names; "
-                    f"put quotes around any cell that holds {separator!r}"
-                )
-            row = (row + [""] * width)[:width]
-        cells += row
-        lines.append(line)
+    with _reader(text, source, separator) as reader:
+        header = next(islice(filter(_extent, reader), layouts[separator][1], None), [])
+        columns = tuple(name.strip() for name in header[: _extent(header)])
+        width = len(columns)
+        for row in reader:
+            if len(row) != width or not row[0].strip():
+                if not (extent := _extent(row)):
+                    continue
+                if extent > len(header):
+                    raise InputError(
+                        f"{source}, line {reader.line_num} has {extent} cells under {width} column "
+                        f"names; put quotes around any cell that holds {separator!r}"
+                    )
+                row = (row + [""] * width)[:width]
+            cells += row
+            lines.append(reader.line_num)
     return Table(columns, cells, lines, source, separator)
 
 
-def _rows(text: str, source: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Rows that hold something, with their line numbers."""
-    lines = io.StringIO(text, newline="")
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+@contextmanager
+def _reader(text: str, source: str, separator: str) -> Iterator[Any]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     try:
-        for row in reader:
-            if row and (row[0].strip() or "".join(row).strip()):
-                yield reader.line_num, row
+        yield reader
     except csv.Error as error:
         raise InputError(
             f"{source}, line {reader.line_num}: {error}; look for a quote that is not closed"
@@ -108,7 +108,8 @@ def _layout(
     text: str, source: str, separator: str, required: Sequence[str]
 ) -> tuple[tuple[bool, int, int], int]:
     """How well a separator explains the top of the file, and which row is then the header."""
-    head = [row for _, row in islice(_rows(text[:100_000], source, separator), _HEAD_ROWS)]
+    with _reader(text[:100_000], source, separator) as reader:
+        head = list(islice(filter(_extent, reader), _HEAD_ROWS))
     if not head:
         return (False, 0, 0), 0
     wanted = set(map(column_key, required))
@@ -129,4 +130,4 @@ def _layout(
 
 def _extent(row: Sequence[str]) -> int:
     """The number of cells up to the last one that holds something."""
-    return max((i + 1 for i, cell in enumerate(row) if cell.strip()), default=0)
+    return next((n for n in range(len(row), 0, -1) if row[n - 1].strip()), 0)
