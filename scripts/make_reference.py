@@ -1,5 +1,6 @@
 """Write the two reference pages from the code: python scripts/make_reference.py"""
 
+import enum
 import inspect
 import re
 import textwrap
@@ -48,7 +49,8 @@ def members(kind):
 
 def entry(name, value):
     lines = [f"### {name}"]
-    if inspect.isfunction(value) or inspect.isfunction(value.__init__):
+    made_by_us = inspect.isfunction(value.__init__) and not isinstance(value, enum.EnumType)
+    if inspect.isfunction(value) or made_by_us:
         lines.append(f"```text\n{call(name, value)}\n```")
     lines.append(inspect.cleandoc(value.__doc__ or ""))
     listed = (

@@ -96,9 +96,11 @@ def source_folder(sources: Iterable[PathLike]) -> str:
 
 def common_folder(folders: Iterable[PathLike]) -> str:
     """The deepest folder that holds all of these, ending in a separator; empty if none does."""
-    full = [os.path.abspath(folder).rstrip(os.sep) + os.sep for folder in folders]  # noqa: PTH100
-    shared = os.path.commonprefix(full)  # noqa: RUF071 - commonpath fails across drives
-    return shared[: shared.rfind(os.sep) + 1]
+    full = {os.path.abspath(folder) for folder in folders}  # noqa: PTH100
+    try:
+        return os.path.commonpath(list(full)).rstrip(os.sep) + os.sep
+    except ValueError:  # there are none, or they are on several drives
+        return ""
 
 
 def name_within(folder: str, path: PathLike) -> str:

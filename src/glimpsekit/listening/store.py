@@ -74,7 +74,9 @@ class Store:
         try:
             if design is not None and not self.path.exists():
                 self.path.touch(mode=0o600)  # it holds the listeners' keys
-            self._db = sqlite3.connect(path, 30, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(
+                path, timeout=30, isolation_level=None, check_same_thread=False
+            )
         except (OSError, sqlite3.Error) as error:
             raise InputError(
                 f"cannot open {path}: {error}; use a folder that you can write"
