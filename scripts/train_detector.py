@@ -19,11 +19,11 @@ import soundfile
 from glimpsekit import corpus
 from glimpsekit.audio import Sound, load, rms_db, trim_silence
 from glimpsekit.cli.console import progress_display
+from glimpsekit.detection import Detector
 from glimpsekit.workflows.detector_training import train_detector
 
 WEIGHTS = Path(__file__).parents[1] / "src" / "glimpsekit" / "detection" / "weights.npz"
-STEPS = 4500
-SEED = 0
+STAGES = [(4500, 0), (1600, 1)]  # steps and seed; the second starts from the first
 RATE_HZ = 16000
 SECONDS_A_TALKER = 1500
 PACKAGES = [
@@ -108,12 +108,17 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     options = parser.parse_args()
-    data, out = options.data, options.work / "detector.npz"
+    data, detector = options.data, None
     speech = corpus.read([gather(options.work), *(data / name for name in CORPORA)])
     speech += corpus.read(data / "grid" / "s1", part="train")
     noises = [data / "noise" / name for name in NOISES]
     with progress_display() as progress:
-        train_detector(speech, out, noises=noises, steps=STEPS, rng=SEED, progress=progress)
+        for number, (steps, seed) in enumerate(STAGES, start=1):
+            out = options.work / f"stage-{number}.npz"
+            if not out.exists():
+                plan = {"start": detector, "steps": steps, "rng": seed}
+                train_detector(speech, out, noises=noises, progress=progress, **plan)
+            detector = Detector.load(out)
     shutil.copyfile(out, WEIGHTS)
 
 

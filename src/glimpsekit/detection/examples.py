@@ -19,18 +19,20 @@ from glimpsekit.detection.voices import Voices, colour_db, line_db, played_at, r
 GROUP = 24
 _SOURCES = 6
 _SILENT_DB = -150.0
+_EMPTY = 0.11  # the usual share of mixtures that are noise alone
 # Experimenters often make a masker of the target's own speech, so that the spectra match.
 _MATCHED = {"steady": 0.35, "modulated": 0.3, "babble": 0.06, "crowd": 0.1, "own voice": 1.0}
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """How often each kind of masker is drawn, how far the target is changed, from 0 to 1, and
-    how often speech has long pauses."""
+    """How often each kind of masker is drawn, how far the target is changed, from 0 to 1, how
+    often speech has long pauses, and how often a crowd or a recorded place has no target in it."""
 
     kinds: Mapping[str, float]
     variety: float
     pauses: float
+    empty_places: float = _EMPTY
 
 
 ANY_TALKER = Recipe(
@@ -39,6 +41,8 @@ ANY_TALKER = Recipe(
     variety=1.0,
     pauses=0.3,
 )
+# A crowd's nearest voice is easily taken for faint speech. A trained network can learn caution.
+REFINING = replace(ANY_TALKER, empty_places=0.3)
 ONE_TALKER = Recipe(
     {"other voice": 0.6, "own voice": 0.2, "babble": 0.06, "crowd": 0.04, "steady": 0.03}
     | {"modulated": 0.03, "recorded": 0.02, "machine": 0.02},
@@ -77,7 +81,7 @@ class Mixer:
         examples = []
         for turn, target in itertools.product(range(GROUP // _SOURCES), range(_SOURCES)):
             masker = _SOURCES + (target + turn) % _SOURCES
-            snr_db = _draw_snr_db(kind, rng)
+            snr_db = _draw_snr_db(kind, self.recipe, rng)
             features = describe(sources[target] * 10 ** (snr_db / 20) + sources[masker])
             local_snr_db = levels_db[target] - levels_db[masker] + snr_db
             local_snr_db[levels_db[target] < _SILENT_DB] = _SILENT_DB
@@ -156,11 +160,13 @@ def _recording_floor(length: int, rng: np.random.Generator) -> np.ndarray:
     return rumble * 10 ** -rng.uniform(0.9, 2.2) + hiss * 10 ** -rng.uniform(2, 3)
 
 
-def _draw_snr_db(kind: str, rng: np.random.Generator) -> float:
+def _draw_snr_db(kind: str, recipe: Recipe, rng: np.random.Generator) -> float:
     if kind == "own voice":  # only its level can say which of two like voices is the target
         return float(1 + rng.exponential(5))
     if kind == "other voice":
         return rng.uniform(-12, 9)
     # Noise alone, the range where speech is at risk, the full range, and all but clean speech.
     ranges = [(-120, -120), (-11, 10), (-15, 30), (30, 70)]
-    return rng.uniform(*ranges[rng.choice(4, p=[0.11, 0.66, 0.19, 0.04])])
+    empty = recipe.empty_places if kind in ("crowd", "recorded") else _EMPTY
+    shares = [empty, *(share * (1 - empty) / (1 - _EMPTY) for share in (0.66, 0.19, 0.04))]
+    return rng.uniform(*ranges[rng.choice(4, p=shares)])

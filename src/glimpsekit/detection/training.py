@@ -10,7 +10,7 @@ import numpy as np
 
 from glimpsekit.audio import Sound
 from glimpsekit.detection.detector import Detector
-from glimpsekit.detection.examples import ANY_TALKER, GROUP, ONE_TALKER, Example, Mixer
+from glimpsekit.detection.examples import ANY_TALKER, GROUP, ONE_TALKER, REFINING, Example, Mixer
 from glimpsekit.detection.features import Features
 from glimpsekit.detection.maskers import Maskers
 from glimpsekit.detection.network import initial_weights
@@ -26,6 +26,7 @@ _LENGTHS = (192, 80, 192, 384)
 _ROUND = 100  # steps whose examples are shuffled together, and between checkpoints
 _PEAK_RATE = 7e-3
 _ADAPTING_RATE = 5e-3
+_REFINING_RATE = 2.5e-3
 _WARM_STEPS = 30
 _CHECKPOINT = "detector checkpoint"
 
@@ -57,9 +58,9 @@ def train(
     first_seed, *seeds = child_seeds(rng, 1 + -(-steps // _ROUND))
     targets = Voices.of(speech)
     maskers = Maskers(Voices.of(rivals) if rivals else targets, [prepared(n) for n in noises])
-    mixer = Mixer(targets, maskers, ONE_TALKER if rivals else ANY_TALKER)
+    mixer = Mixer(targets, maskers, ONE_TALKER if rivals else REFINING if start else ANY_TALKER)
     weights = start.weights if start else initial_weights(np.random.default_rng(first_seed))
-    peak_rate = _ADAPTING_RATE if start else _PEAK_RATE
+    peak_rate = (_ADAPTING_RATE if rivals else _REFINING_RATE) if start else _PEAK_RATE
 
     learner, losses = Learner(weights), list[float]()
     key = fingerprint(steps, first_seed, dict(weights), _contents(mixer))
