@@ -1,6 +1,6 @@
 """The detector's accuracy, as Markdown tables.
 
-    python benchmarks/evaluate_detector.py DATA [--patch-model NPZ] [--detector NPZ] [--figure PNG]
+    python benchmarks/evaluate_detector.py DATA [--patches] [--detector NPZ] [--figure PNG]
 
 DATA is the folder of real recordings. No talker or masker used here was trained or tuned on.
 """
@@ -14,6 +14,7 @@ from pathlib import Path
 
 import noisereduce
 import numpy as np
+from evaluate_patches import MASKERS as TRAINING_TALKERS
 
 import glimpsekit as gk
 from glimpsekit.detection.detector import chosen
@@ -104,6 +105,17 @@ def long_recordings(sounds, masker, detector):
         }
 
 
+def patch_model(data):
+    """For any talker: it learns eleven talkers, alone and in maskers like those of the test."""
+    speech = gk.corpus.read(data / "grid/s1", part="train")[::5]
+    speech += gk.corpus.read([data / talker for talker in TRAINING_TALKERS])
+    sounds = [utterance.sound.resampled(16000) for utterance in speech[::3]]
+    maskers = [gk.speech_shaped_noise(sounds, duration_s=60)]
+    maskers += [gk.modulated_noise(sounds, talkers=3, duration_s=60)]
+    maskers += [gk.babble(sounds, talkers=count, duration_s=60) for count in (4, 32)]
+    return gk.PatchModel.fit(speech, components=50, max_iterations=15, maskers=maskers)
+
+
 def draw_proportions(mixtures, path):
     figure, axes = new_figure(1, len(MASKERS), width=10, height=2.9, sharex=True, sharey=True)
     for ax, name in zip(axes.flat, MASKERS, strict=True):
@@ -118,8 +130,9 @@ def draw_proportions(mixtures, path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    for option in ("--patch-model", "--detector", "--figure"):
+    for option in ("--detector", "--figure"):
         parser.add_argument(option)
+    parser.add_argument("--patches", action="store_true", help="train a patch model to compare")
     options = parser.parse_args()
     data, detector = options.data, chosen(options.detector)
     speech = gk.corpus.read([data / talker for talker in TALKERS])
@@ -143,9 +156,8 @@ def main():
     show("Half-second tokens", altered(speech, half_second, evaluate))
     show("Noisy words", list(confusion_tokens(data / "confusions", detector)))
     show("Long recordings", list(long_recordings(sounds, maskers["Canteen"], detector)))
-    if options.patch_model:
-        patch_model = gk.PatchModel.load(options.patch_model)
-        show("Beside a patch model", evaluate(speech[::5], patch_model=patch_model).noises)
+    if options.patches:
+        show("Beside a patch model", evaluate(speech[::2], patch_model=patch_model(data)).noises)
 
 
 if __name__ == "__main__":
