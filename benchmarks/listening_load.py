@@ -54,7 +54,7 @@ def post(connection: http.client.HTTPConnection, key: str, path: str, **body: ob
         try:
             connection.request("POST", f"/api/{path}", json.dumps(body), headers)
             reply = connection.getresponse().read()
-        except (OSError, http.client.HTTPException):
+        except OSError, http.client.HTTPException:
             connection.close()
             time.sleep(0.5)
         else:

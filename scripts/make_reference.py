@@ -1,6 +1,7 @@
 """Write the two reference pages from the code: python scripts/make_reference.py"""
 
 import enum
+import functools
 import inspect
 import re
 import textwrap
@@ -43,7 +44,7 @@ def members(kind):
         member = vars(owner)[name]
         if isinstance(member, classmethod | staticmethod) or inspect.isfunction(member):
             yield " ".join(call(name, getattr(kind, name)).split()), inspect.getdoc(member)
-        elif isinstance(member, property) or type(member).__module__ == "glimpsekit.caching":
+        elif isinstance(member, property | functools.cached_property):
             yield name, member.__doc__
 
 

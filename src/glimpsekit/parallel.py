@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sized
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -20,15 +20,10 @@ Progress = Callable[[str, int, int | None], None]
 
 Seed = int | np.random.Generator
 
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
-
 
 def usable_cores() -> int:
     """Cores that this process may run on, which under a batch scheduler is not all of them."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def generator(rng: Seed) -> np.random.Generator:
@@ -93,14 +88,14 @@ def _connect(scheduler: str) -> Any:
         ) from error
 
 
-def map_ordered(
-    function: Callable[[_Item], _Result],
-    items: Iterable[_Item],
+def map_ordered[Item, Result](
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
     *,
     executor: Executor | None = None,
     progress: Progress | None = None,
     label: str = "",
-) -> Generator[_Result, None, None]:
+) -> Generator[Result]:
     """Yield `function(item)` for each item, in order, with few items in flight at a time.
 
     Without an executor, all local cores work. Linear algebra runs on one thread meanwhile: the
@@ -118,10 +113,10 @@ def map_ordered(
             yield result
 
 
-def _submit_ahead(
-    function: Callable[[_Item], _Result], items: Iterable[_Item], pool: Executor, stack: ExitStack
-) -> Iterator[Future[_Result]]:
-    waiting: deque[Future[_Result]] = deque()
+def _submit_ahead[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item], pool: Executor, stack: ExitStack
+) -> Iterator[Future[Result]]:
+    waiting: deque[Future[Result]] = deque()
     stack.callback(lambda: [future.cancel() for future in waiting])
     for item in items:
         waiting.append(pool.submit(function, item))

@@ -125,7 +125,7 @@ def load_model(
             arrays = dict(archive)
         header = json.loads(arrays.pop("header").tobytes())
         found, written = header["kind"], int(header["format_version"])
-    except (MemoryError, PermissionError):
+    except MemoryError, PermissionError:
         raise
     except Exception as error:  # damage surfaces from zipfile, zlib, NumPy and JSON in many forms
         raise InputError(

@@ -51,16 +51,16 @@ class Sound:
     def audio_channels(self) -> int:
         return 1 if self.samples.ndim == 1 else len(self.samples)
 
-    def audio_channel(self, index: int) -> "Sound":
+    def audio_channel(self, index: int) -> Sound:
         """One audio channel, counting from 0."""
         check_count("the audio channel", index, low=0, high=self.audio_channels - 1)
         return self if self.samples.ndim == 1 else Sound(self.samples[index], self.rate_hz)
 
-    def split(self) -> list["Sound"]:
+    def split(self) -> list[Sound]:
         """Each audio channel as a mono sound."""
         return [self.audio_channel(index) for index in range(self.audio_channels)]
 
-    def mono(self, what: str = "the sound") -> "Sound":
+    def mono(self, what: str = "the sound") -> Sound:
         """This sound, which must be mono: nothing is ever downmixed."""
         if self.audio_channels > 1:
             raise InputError(
@@ -69,12 +69,12 @@ class Sound:
             )
         return self
 
-    def gained(self, gain_db: float) -> "Sound":
+    def gained(self, gain_db: float) -> Sound:
         """The sound, louder by `gain_db`."""
         gain = 10 ** (check_number("gain_db", gain_db, low=-400, high=400) / 20)
         return self if gain == 1 else Sound(self.samples * gain, self.rate_hz)
 
-    def cut(self, start_s: float = 0.0, end_s: float | None = None) -> "Sound":
+    def cut(self, start_s: float = 0.0, end_s: float | None = None) -> Sound:
         """The stretch from `start_s` to `end_s`, or to the end."""
         start = check_number("start_s", start_s, low=0, high=self.duration_s)
         end = self.duration_s if end_s is None else check_number("end_s", end_s, low=start)
@@ -83,7 +83,7 @@ class Sound:
             raise InputError(f"no sample lies from {start:g} to {end:g} s; give a longer stretch")
         return Sound(self.samples[..., stretch], self.rate_hz)
 
-    def resampled(self, rate_hz: int) -> "Sound":
+    def resampled(self, rate_hz: int) -> Sound:
         """The sound at another rate, with no delay."""
         if rate_hz == self.rate_hz:
             return self

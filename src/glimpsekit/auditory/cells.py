@@ -84,14 +84,14 @@ class Mask(CellMap):
         """Mean over time at each of `centres_hz`."""
         return self.values.mean(axis=-1, dtype=np.float64)
 
-    def audio_channel(self, index: int) -> "Mask":
+    def audio_channel(self, index: int) -> Mask:
         """The layer of one audio channel. A mono mask serves them all."""
         if self.values.ndim == 2:
             return self
         check_count("the audio channel", index, low=0, high=len(self.values) - 1)
         return replace(self, values=self.values[index])
 
-    def in_either_ear(self) -> "Mask":
+    def in_either_ear(self) -> Mask:
         """Each cell at its best audio channel."""
         return self if self.values.ndim == 2 else replace(self, values=self.values.max(axis=0))
 
@@ -109,7 +109,7 @@ class Ratemap(_OnGrid):
     def values(self) -> np.ndarray:  # type: ignore[override]
         return self.db
 
-    def gained(self, gain_db: float) -> "Ratemap":
+    def gained(self, gain_db: float) -> Ratemap:
         """The ratemap of the same sound, louder by `gain_db`. Digital silence stays silent."""
         if gain_db == 0:
             return self

@@ -22,7 +22,7 @@ class _Numbers(click.ParamType):
         try:
             parts = value.replace("\u2212", "-").replace(",", " ").split() or [value]
             return tuple(number for part in parts for number in self._expand(part))
-        except (ValueError, ArithmeticError):
+        except ValueError, ArithmeticError:
             self.fail(f"{value!r}; write numbers as -6,0,6 or a range as -9:9:3", param, ctx)
 
     def _expand(self, part: str) -> list[float]:

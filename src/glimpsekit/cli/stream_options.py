@@ -50,7 +50,7 @@ def stream_options(audio_channels: int) -> Callable[..., Any]:
 
 def open_stream(
     *, live: bool, device: Any, rate: int | None, audio_channels: int, encoding: str, **card: Any
-) -> AbstractContextManager["Stream"]:
+) -> AbstractContextManager[Stream]:
     """The sound card, with the further options in `card`, or else standard input and output."""
     from glimpsekit.workflows import streams
 

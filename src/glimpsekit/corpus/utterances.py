@@ -3,11 +3,11 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from glimpsekit.audio import Sound, load, trim_silence
-from glimpsekit.caching import lazy
 from glimpsekit.corpus.finding import find_audio
 from glimpsekit.corpus.transcripts import files_beside, read_alignment, read_words
 from glimpsekit.errors import InputError, check_choice
@@ -55,7 +55,7 @@ class Utterance:
             )
         return recording.cut(start_s, end_s)
 
-    @lazy
+    @cached_property
     def words(self) -> tuple[str, ...]:
         """The words in lower case; empty if they are not known."""
         return tuple(word for word, _, _ in self._timed) or read_words(self.path)
@@ -70,7 +70,7 @@ class Utterance:
         """The speech without its silent ends: by its alignment if it has one, else by level."""
         return self.sound if self._timed else trim_silence(self.recording)
 
-    @lazy
+    @cached_property
     def _timed(self) -> tuple[tuple[str, float, float], ...]:
         return read_alignment(self.path)
 

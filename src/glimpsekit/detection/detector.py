@@ -41,12 +41,12 @@ class Detector:
     training: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     @staticmethod
-    def shipped() -> "Detector":
+    def shipped() -> Detector:
         """The detector that comes with the package, for any talker."""
         return _shipped()
 
     @classmethod
-    def load(cls, path: PathLike) -> "Detector":
+    def load(cls, path: PathLike) -> Detector:
         """Read a file that `save` wrote."""
         header, arrays = load_model(path, kind=_KIND, version=_VERSION)
         sizes = np.shape(arrays.get("gate0", ()))

@@ -28,7 +28,7 @@ class Voices:
     shares: np.ndarray
 
     @classmethod
-    def of(cls, talkers: Sequence[Sequence[Sound]]) -> "Voices":
+    def of(cls, talkers: Sequence[Sequence[Sound]]) -> Voices:
         """Prepare each talker's sounds.
 
         Shares grow only with the root of a talker's first 200 s, so that large corpora do not

@@ -22,7 +22,7 @@ def enhance(
     *,
     memory_s: float = MEMORY_S,
     prime: bool = False,
-    detector: "Detector | PathLike | None" = None,
+    detector: "Detector | PathLike | None" = None,  # noqa: UP037 (for inspect.signature)
     progress: Progress | None = None,
 ) -> Sound:
     """The speech in a noisy recording, as a mono sound that is aligned with it.

@@ -2,11 +2,11 @@
 
 import functools
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from glimpsekit.audio import Sound
-from glimpsekit.caching import lazy
 from glimpsekit.enhancement._moments import fourth_moments, mean_and_covariance
 from glimpsekit.errors import InputError, UndefinedError
 
@@ -25,12 +25,12 @@ class Whitened:
     colouring: np.ndarray
     moments: np.ndarray
 
-    @lazy
+    @cached_property
     def rms(self) -> float:
         """The mixture's level about its mean."""
         return float(np.sqrt(np.sum(self.colouring**2) / len(self.colouring)))
 
-    @lazy
+    @cached_property
     def microphones(self) -> np.ndarray:
         """Each live microphone's direction, as a unit row."""
         lengths = np.linalg.norm(self.colouring, axis=1)

@@ -42,7 +42,7 @@ class Frame:
     spread: np.ndarray
 
     @classmethod
-    def principal(cls, centre: np.ndarray, covariance: np.ndarray) -> "Frame":
+    def principal(cls, centre: np.ndarray, covariance: np.ndarray) -> Frame:
         """Principal axes, widest first, or the features' own if `covariance` is a vector."""
         if covariance.ndim == 1:
             return cls(centre, None, np.sqrt(covariance))

@@ -134,7 +134,7 @@ class _Job:
         """Few enough that a chunk's pairs fit in memory even if every component matters."""
         return max(1024, min(2**17, 2**24 // self.components))
 
-    def seeded(self, seed: int) -> "_Run":
+    def seeded(self, seed: int) -> _Run:
         form = self.maximise.form
         moments = form.empty_moments(
             k_means(self.data, self.components, np.random.default_rng(seed))
@@ -143,7 +143,7 @@ class _Job:
             form.add_moments(moments, chunk, nearest(chunk, moments.anchors), self.mapper)
         return _Run(self, *self.maximise(moments, revive=True)[:2])
 
-    def given(self, start: Mixture) -> "_Run":
+    def given(self, start: Mixture) -> _Run:
         form, frame = self.maximise.form, self.data.frame
         shape = (self.components, *[self.data.features] * form.order)
         if (covariances := start.covariances).shape != shape:

@@ -7,11 +7,11 @@ score rows. The EM loop knows nothing else about it.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from glimpsekit.caching import lazy
 from glimpsekit.errors import InputError
 from glimpsekit.gmm import _diagonal_kernels as diagonal_kernels
 from glimpsekit.gmm import _full_kernels as full_kernels
@@ -84,7 +84,7 @@ class Gaussians(ABC):
 
     @property
     @abstractmethod
-    def scorer(self) -> "Full | Diagonal":
+    def scorer(self) -> Full | Diagonal:
         """The same Gaussians in a form that the kernels score."""
 
 
@@ -166,14 +166,14 @@ class Full(_Correlated):
     def scorer(self) -> Self:
         return self
 
-    @lazy
+    @cached_property
     def log_scales(self) -> np.ndarray:
         """Logs of the whitening factors' diagonals, (components, features)."""
         return np.log(
             self.whiteners[:, np.cumsum(np.arange(self.means.shape[1]) + 1) - 1], dtype=float
         )
 
-    @lazy
+    @cached_property
     def _panels(self) -> np.ndarray:
         return full_kernels.pack_panels(self.whiteners, self.means)
 
@@ -224,7 +224,7 @@ class ProbabilisticPCA(_Correlated):
         _, features, rank = self.loadings.shape
         return features * rank - rank * (rank - 1) // 2 + 1
 
-    @lazy
+    @cached_property
     def scorer(self) -> Full:
         # Dropping pairs stage by stage takes fewer products than projecting onto every W would.
         return Full.from_covariances(self.means, self.covariances)
@@ -270,12 +270,12 @@ class Diagonal(Gaussians):
     def scorer(self) -> Self:
         return self
 
-    @lazy
+    @cached_property
     def log_scales(self) -> np.ndarray:
         """Logs of the inverse standard deviations, (components, features)."""
         return -0.5 * np.log(self.variances)
 
-    @lazy
+    @cached_property
     def _factors(self) -> tuple[np.ndarray, np.ndarray]:
         scales = np.sqrt(0.5 / self.variances).astype(np.float32, order="C")
         return scales, (-self.means * scales).astype(np.float32, order="C")

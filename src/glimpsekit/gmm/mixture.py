@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from glimpsekit.caching import lazy
 from glimpsekit.errors import InputError
 from glimpsekit.gmm.data import Frame, check_observations
 from glimpsekit.gmm.expectation import Expectation
@@ -46,7 +46,7 @@ class Mixture:
     @classmethod
     def from_parameters(
         cls, weights: ArrayLike, means: ArrayLike, covariances: ArrayLike
-    ) -> "Mixture":
+    ) -> Mixture:
         """Weights (K,), means (K, d), and covariances (K, d, d) or their diagonals (K, d)."""
         means = check_observations(means).astype(float)
         weights, covariances = np.array(weights, float), np.array(covariances, float)
@@ -87,7 +87,7 @@ class Mixture:
         components, features = self.gaussians.means.shape
         return components * (1 + features + self.gaussians.covariance_parameters) - 1
 
-    @lazy
+    @cached_property
     def _expectation(self) -> Expectation:
         return Expectation(self.weights, self.gaussians, self.frame.spread)
 
@@ -116,7 +116,7 @@ class Mixture:
     @classmethod
     def from_parts(
         cls, header: Mapping[str, Any], arrays: Mapping[str, np.ndarray], prefix: str = ""
-    ) -> "Mixture":
+    ) -> Mixture:
         """The inverse of `to_parts`. Raises `KeyError` or `ValueError` if the parts do not fit."""
         form = FORMS[header["covariance"]]
         weights, centre = arrays[prefix + "weights"], arrays[prefix + "centre"]

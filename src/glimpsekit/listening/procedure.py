@@ -39,7 +39,7 @@ class Step:
     run: int | None = None
 
 
-Steps = Generator[Step, Sequence[str], None]
+Steps = Generator[Step, Sequence[str]]
 _Check = Generator[Step, Sequence[str], bool]
 
 

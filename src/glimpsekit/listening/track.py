@@ -21,7 +21,7 @@ class Track:
     right_in_a_row: int = 0
     pushes: int = 0  # moves in a row that a limit held back
 
-    def after(self, share_right: float) -> "Track":
+    def after(self, share_right: float) -> Track:
         """The track after a trial. Over half right counts as right; exactly half moves nothing."""
         track = replace(self, presented_db=(*self.presented_db, self.snr_db))
         if share_right == 0.5:

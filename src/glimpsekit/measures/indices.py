@@ -6,13 +6,13 @@ rate cannot hold count as unglimpsed.
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from glimpsekit.audio import Sound, check_sound, per_audio_channel, rms_db
 from glimpsekit.auditory import FLOOR_DB, FrontEnd, Ratemap, ratemap
-from glimpsekit.caching import lazy
 from glimpsekit.errors import UndefinedError
 from glimpsekit.measures import speech_index
 from glimpsekit.measures.glimpsing import glimpsed
@@ -125,7 +125,7 @@ class Indices:
         shares = (self._glimpsed & audible).mean(axis=1)
         return _compressed(stretch * (kept * _WEIGHTS[self._held]) @ shares)
 
-    @lazy
+    @cached_property
     def _mixture_db(self) -> np.ndarray:
         return index_ratemap(self._mixture(), self._progress).db
 

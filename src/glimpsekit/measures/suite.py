@@ -7,13 +7,13 @@ only when a measure that was asked for needs it. HEGP and DWGP alone filter each
 import functools
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from glimpsekit.audio import Sound, rms_db
 from glimpsekit.auditory import Mask, Ratemap, ratemap
-from glimpsekit.caching import lazy
 from glimpsekit.errors import UndefinedError, check_choice, check_count, check_number
 from glimpsekit.measures import speech_index
 from glimpsekit.measures.envelopes import Reference, Resampled
@@ -107,15 +107,15 @@ class _Analysed:
     def __init__(self, sound: Sound, progress: Progress | None = None) -> None:
         self.sound, self.progress = sound, progress
 
-    @lazy
+    @cached_property
     def ratemap(self) -> Ratemap:
         return ratemap(self.sound, progress=_labelled(self.progress, f"Ratemap of {self._what}"))
 
-    @lazy
+    @cached_property
     def index_ratemap(self) -> Ratemap:
         return index_ratemap(self.sound, _labelled(self.progress, f"Indices: {self._what}"))
 
-    @lazy
+    @cached_property
     def spectrum_db(self) -> np.ndarray:
         return speech_index.spectrum_levels_db(self.sound)
 
@@ -125,11 +125,11 @@ class Speech(_Analysed):
 
     _what = "the speech"
 
-    @lazy
+    @cached_property
     def level_db(self) -> float:
         return rms_db(self.sound)
 
-    @lazy
+    @cached_property
     def reference(self) -> Reference:
         return Reference(Resampled(self.sound))
 
@@ -148,7 +148,7 @@ class Masker(_Analysed):
         samples += self.speech.sound.samples
         return Sound(samples, self.sound.rate_hz)
 
-    @lazy
+    @cached_property
     def stoi_terms(self) -> tuple[np.ndarray, np.ndarray]:
         return self.speech.reference.masker_terms(Resampled(self.sound))
 
@@ -212,7 +212,7 @@ class Mixture:
             hearing_db=speech_index.hearing_levels_db(self.listening.audiogram),
         )
 
-    @lazy
+    @cached_property
     def _indices(self) -> Indices:
         return Indices(
             self.speech.index_ratemap,
@@ -224,7 +224,7 @@ class Mixture:
             progress=_labelled(self.speech.progress, "Indices: the mixture"),
         )
 
-    @lazy
+    @cached_property
     def _envelopes(self) -> np.ndarray:
         gain = 10 ** (self.gain_db / 20)
         return self.speech.reference.mixture_envelopes(self.masker.stoi_terms, gain)

@@ -65,7 +65,7 @@ class Evaluation:
         """Their mean; NaN if there are none."""
         return _mean(self.likelihoods(kind, channels))
 
-    def interval(self, statistic: Callable[["Evaluation"], float]) -> Interval:
+    def interval(self, statistic: Callable[[Evaluation], float]) -> Interval:
         """A statistic of all the scenes, and a 95% interval from its spread over groups of them."""
         value, groups = statistic(self), self.scenes % GROUPS
         parts = np.array([statistic(self.within(groups == group)) for group in np.unique(groups)])
@@ -76,7 +76,7 @@ class Evaluation:
             value, value + spread.low - spread.value, value + spread.high - spread.value
         )
 
-    def within(self, frames: np.ndarray) -> "Evaluation":
+    def within(self, frames: np.ndarray) -> Evaluation:
         """Only the marked frames, such as those of some scenes."""
         scores = {name: values[:, frames] for name, values in self.scores.items()}
         return Evaluation(
@@ -168,7 +168,9 @@ def evaluate(
         raise UndefinedError("no scene is as long as a patch; give longer scenes")
     classes = np.where(outside, np.int8(PatchClass.OUTSIDE), truth.classes)
     scores["energy"] = np.where(outside, np.nan, level_map(model.densities, truth.tape))
-    scores["energy_fitted"] = np.array(list(map(_target_share, scores["energy"], classes)))
+    scores["energy_fitted"] = np.array(
+        list(map(_target_share, scores["energy"], classes, strict=True))
+    )
     return Evaluation(scores, classes, truth.local_snr_db, truth.tape.utterances)
 
 

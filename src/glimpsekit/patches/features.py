@@ -71,7 +71,7 @@ class Tape:
     rate_hz: int
 
     @classmethod
-    def of(cls, sound: Sound) -> "Tape":
+    def of(cls, sound: Sound) -> Tape:
         """A mono sound's ratemap at the model's rate, in dB re its active speech level.
 
         The active level, unlike the RMS, does not change with the silence around the speech.
@@ -81,7 +81,7 @@ class Tape:
         return cls(np.maximum(db, FLOOR_DB), np.zeros(db.shape[1], np.int32), sound.rate_hz)
 
     @classmethod
-    def join(cls, tapes: Sequence["Tape"]) -> "Tape":
+    def join(cls, tapes: Sequence[Tape]) -> Tape:
         """One tape from tapes of one utterance each."""
         if not tapes:
             raise InputError("there are no sounds; give some speech")
@@ -92,7 +92,7 @@ class Tape:
             min(tape.rate_hz for tape in tapes),
         )
 
-    def under(self, patch: Patch) -> "Tape":
+    def under(self, patch: Patch) -> Tape:
         """Only the channels that `patch` covers, which is all that its worker needs."""
         return replace(self, db=self.db[covered(patch.centre, patch.channels)])
 

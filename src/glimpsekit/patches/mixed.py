@@ -43,7 +43,7 @@ class MixedModel:
         unseen: Items,
         maskers: Items,
         seed: int,
-    ) -> "MixedModel":
+    ) -> MixedModel:
         """Learn from `speech` in the maskers, and calibrate on `unseen` speech in them."""
         seeds = child_seeds(seed, 3)
 

@@ -51,7 +51,7 @@ class PatchModel:
         progress: Progress | None = None,
         rng: Seed = 0,
         **settings: Any,
-    ) -> "PatchModel":
+    ) -> PatchModel:
         """Train on clean mono speech: `Sound`s, or the utterances of `corpus.read`.
 
         Args:
@@ -90,7 +90,7 @@ class PatchModel:
         return cls(chosen, clean, mixed)
 
     @classmethod
-    def load(cls, path: PathLike) -> "PatchModel":
+    def load(cls, path: PathLike) -> PatchModel:
         """Read a model that `save` wrote."""
         return cls(*model_file.read(path))
 

@@ -62,7 +62,7 @@ class Settings:
             raise InputError(f"a patch has {cells} cells; give sizes of at most {MOST_CELLS}")
 
     @classmethod
-    def choose(cls, preset: str | None = None, **changes: Any) -> "Settings":
+    def choose(cls, preset: str | None = None, **changes: Any) -> Settings:
         """A preset, or the defaults, with those `changes` that are not None."""
         for name in changes:
             check_choice("the setting", name, [field.name for field in fields(cls)])

@@ -107,7 +107,7 @@ class SizeSurvey:
         pairs = zip(TOLERANCES_DB.tolist(), self.unique_shares.tolist(), strict=True)
         return [{"tolerance_db": tolerance, "unique_share": share} for tolerance, share in pairs]
 
-    def interval(self, statistic: Callable[["SizeSurvey"], float]) -> Interval:
+    def interval(self, statistic: Callable[[SizeSurvey], float]) -> Interval:
         """A statistic of the survey, with a 95% interval from resampling its groups of scenes."""
         counts = self.clean, self.patches, self.unique, self.cells
 

@@ -31,7 +31,7 @@ def likelihood_figure(evaluations: Mapping[str, Evaluation]) -> Figure:
         edges = np.linspace(np.quantile(likelihoods, 0.01), np.quantile(likelihoods, 0.999) + 1, 61)
         for kind in CLASSES:
             counts = np.histogram(evaluation.likelihoods(kind), edges)[0]
-            spread.stairs(counts / max(1, counts.sum()), edges, label=kind.name.capitalize())
+            spread.stairs(counts / max(1, int(counts.sum())), edges, label=kind.name.capitalize())
             means = [evaluation.mean_likelihood(kind, channel) for channel in evaluation.channels]
             channels.plot(evaluation.channels, means)
         spread.set(xlabel="Log likelihood", ylabel="Share of patches", title=plain(name))

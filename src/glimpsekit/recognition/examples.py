@@ -30,7 +30,7 @@ class Source:
     audio: Utterance | Sound
 
     @classmethod
-    def of(cls, item: Transcribed, number: int) -> "Source":
+    def of(cls, item: Transcribed, number: int) -> Source:
         if isinstance(item, Utterance):
             return cls(str(item.path), split_words(item.words), item)
         if isinstance(item, tuple | list) and len(item) == 2 and isinstance(item[0], Sound):

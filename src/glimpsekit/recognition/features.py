@@ -35,7 +35,7 @@ class Features:
     band: int
 
     @classmethod
-    def of(cls, sound: Sound, name: str = "the sound", *, least_frames: int = 1) -> "Features":
+    def of(cls, sound: Sound, name: str = "the sound", *, least_frames: int = 1) -> Features:
         """Features of a mono sound at any rate. `name` is what an error calls it."""
         _check(sound, name, least_frames * FrontEnd().hop_s)
         try:
@@ -48,7 +48,7 @@ class Features:
         band = int(np.count_nonzero(cells.centres_hz <= top_hz))
         return cls(y, cells.centres_hz, cells.hop_s, level_db, band)
 
-    def at_level(self, level_db: float) -> "Features":
+    def at_level(self, level_db: float) -> Features:
         """The features of the same sound, were it brought to 0 dB from `level_db`."""
         y = np.maximum(self.y * gain_of(self.level_db - level_db), gain_of(FLOOR_DB))
         return replace(self, y=y, level_db=level_db)

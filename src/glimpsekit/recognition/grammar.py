@@ -95,7 +95,7 @@ class Grammar:
         return cls(tuple(slots))
 
     @classmethod
-    def load(cls, source: "PathLike | Grammar") -> "Grammar":
+    def load(cls, source: PathLike | Grammar) -> Grammar:
         """A built-in grammar ("grid" or "digits"), or the one in a UTF-8 text file."""
         if isinstance(source, Grammar):
             return source

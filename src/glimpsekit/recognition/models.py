@@ -1,11 +1,11 @@
 """Whole-word hidden Markov models: rows of states, each a mixture of diagonal Gaussians."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from glimpsekit.auditory import FrontEnd
-from glimpsekit.caching import lazy
 from glimpsekit.errors import InputError
 
 SILENCE = ""  # no transcript or grammar can spell it
@@ -54,8 +54,8 @@ class WordModels:
         """Everything but `words`, by name."""
         return {name: getattr(self, name) for name in _ARRAYS}
 
-    @lazy
+    @cached_property
     def states(self) -> dict[str, range]:
         """Each word's rows."""
         ends = np.cumsum(self.lengths).tolist()
-        return dict(zip(self.words, map(range, [0, *ends], ends), strict=False))
+        return dict(zip(self.words, map(range, [0, *ends[:-1]], ends, strict=True), strict=True))

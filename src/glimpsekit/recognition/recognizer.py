@@ -5,14 +5,13 @@ from collections.abc import Iterable
 from concurrent.futures import Executor
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from typing import Any, Self
 
 import numpy as np
 
 from glimpsekit.audio import Sound
 from glimpsekit.auditory import FrontEnd, Mask, to_input_grid
-from glimpsekit.caching import lazy
 from glimpsekit.errors import InputError, check_count, check_number
 from glimpsekit.fragments import Fragments
 from glimpsekit.parallel import Progress, Seed, map_ordered, open_executor
@@ -168,7 +167,7 @@ class Recognizer:
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise InputError(f"{path} is damaged; train or copy it again") from error
 
-    @lazy
+    @cached_property
     def fingerprint(self) -> str:
         """Digest of the models and the grammar."""
         return fingerprint(*self._contents())
@@ -184,11 +183,11 @@ class Recognizer:
             network = self._networks[grammar] = build_network(grammar, self.models, self._table)
         return network
 
-    @lazy
+    @cached_property
     def _networks(self) -> dict[Grammar, Network]:
         return {}
 
-    @lazy
+    @cached_property
     def _table(self) -> np.ndarray:
         return gaussian_table(self.models)
 

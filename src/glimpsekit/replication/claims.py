@@ -52,7 +52,7 @@ class Claim:
         ours: Estimate | float,
         *,
         tolerance: float = 0.0,
-    ) -> "Claim":
+    ) -> Claim:
         """A number, which holds if it lies within `tolerance` of our interval or value."""
         ranged = isinstance(ours, tuple)
         low, high = ours[1:3] if isinstance(ours, tuple) else (ours, ours)
@@ -71,14 +71,14 @@ class Claim:
         *,
         holds: bool | Sequence[bool],
         rule: str,
-    ) -> "Claim":
+    ) -> Claim:
         """A claim with its own `rule`. Of several tests, some passing means it holds in part."""
         tests = list(holds) if isinstance(holds, Sequence) else [holds]
         verdict = Verdict.HOLDS if all(tests) else Verdict.PARTLY if any(tests) else Verdict.FAILS
         return cls(source, statement, published, ours, verdict, rule)
 
     @classmethod
-    def untestable(cls, source: str, statement: str, published: float | str, why: str) -> "Claim":
+    def untestable(cls, source: str, statement: str, published: float | str, why: str) -> Claim:
         """A claim that rests on data that this run does not have."""
         return cls(source, statement, published, None, Verdict.NOT_TESTABLE, why)
 
@@ -121,7 +121,7 @@ class Section:
     name: str
     title: str
     text: str | Sequence[str] = ()
-    figure: "Figure | None" = None
+    figure: "Figure | None" = None  # noqa: UP037 (for inspect.signature)
     caption: str = ""
     data: Records = ()
     table: Records = ()

@@ -33,7 +33,7 @@ class HeadResponses:
     rate_hz: int
 
     @classmethod
-    def load(cls, path: PathLike) -> "HeadResponses":
+    def load(cls, path: PathLike) -> HeadResponses:
         """Read a file that `save` wrote."""
         header, arrays = load_model(path, kind=_KIND, version=_FORMAT_VERSION)
         return cls(arrays["responses"], arrays["azimuths_deg"], header["rate_hz"])

@@ -4,10 +4,10 @@ import html
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from glimpsekit.audio import Sound, check_aligned, mean_square
-from glimpsekit.caching import lazy
 from glimpsekit.errors import check_type
 
 
@@ -26,11 +26,11 @@ class Scene:
     def __post_init__(self) -> None:
         check_aligned(self.target, self.masker, ("the speech", "the noise"))
 
-    @lazy
+    @cached_property
     def mixture(self) -> Sound:
         return Sound(self.target.samples + self.masker.samples, self.target.rate_hz)
 
-    @lazy
+    @cached_property
     def snr_db(self) -> float:
         """RMS ratio over the whole length and all audio channels; infinite if one is silent."""
         target, masker = (mean_square(sound.samples) for sound in (self.target, self.masker))
@@ -38,7 +38,7 @@ class Scene:
             return math.inf if target else -math.inf
         return 10 * math.log10(target / masker)
 
-    def split(self) -> list["Scene"]:
+    def split(self) -> list[Scene]:
         """The scene at each audio channel."""
         if self.target.audio_channels == 1:
             return [self]

@@ -75,7 +75,7 @@ def _from_separated(text: str, source: str, required: Sequence[str]) -> Table:
     cells: list[str] = []
     lines = []
     with _reader(text, source, separator) as reader:
-        header = next(islice(filter(_extent, reader), layouts[separator][1], None), [])
+        header: list[str] = next(islice(filter(_extent, reader), layouts[separator][1], None), [])
         columns = tuple(name.strip() for name in header[: _extent(header)])
         width = len(columns)
         for row in reader:

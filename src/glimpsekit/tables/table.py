@@ -84,7 +84,7 @@ class Table:
             _log.warning("%s: in %s, read %s.", self.source, column, ", ".join(merged[:5]))
         return np.array(names, dtype=str)[codes]
 
-    def keep(self, rows: np.ndarray) -> "Table":
+    def keep(self, rows: np.ndarray) -> Table:
         """The table with only the rows where `rows` is true."""
         cells = compress(self.cells, rows.repeat(len(self.columns)).tolist())
         return replace(self, cells=list(cells), lines=list(compress(self.lines, rows.tolist())))

@@ -176,7 +176,7 @@ def _chunks(tasks: Iterable[Task], total: int) -> Iterator[list[Task]]:
 
 def _finished(
     work: Work, chunks: Iterator[list[Task]], ledger: _Ledger, executor: Executor | None
-) -> Generator[list[Record], None, None]:
+) -> Generator[list[Record]]:
     """Each task's rows in order, whether from the ledger or from a worker."""
     found: deque[list[tuple[str, list[Record] | None]]] = deque()
 

@@ -143,7 +143,10 @@ class Timing(NamedTuple):
 
 
 def enhance_stream(
-    stream: "Stream", *, memory_s: float = MEMORY_S, ceiling_db: float = 0.0
+    stream: "Stream",  # noqa: UP037 (for inspect.signature)
+    *,
+    memory_s: float = MEMORY_S,
+    ceiling_db: float = 0.0,
 ) -> Timing:
     """Send out a sample for each that comes in, until the input ends or Ctrl-C is pressed."""
     if stream.audio_channels < 2:

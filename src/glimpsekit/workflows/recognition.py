@@ -214,7 +214,7 @@ class _Job:
     require: str | None
 
     def __call__(self, task: Task) -> list[Record]:
-        target, masker = map(Utterance, task.inputs, task.details["audio_channels"])
+        target, masker = map(Utterance, task.inputs, task.details["audio_channels"], strict=True)
         pair, rows = Pair(target, masker, task.labels["kind"]), []
         for snr_db, scene in zip(self.snrs_db, pair.scenes(self.snrs_db), strict=True):
             level_db = active_level_db(scene.target)

@@ -36,7 +36,7 @@ class Sweep:
         staged: Staged,
         listening: Listening,
         *,
-        like: "Sweep | None" = None,
+        like: Sweep | None = None,
         progress: Progress | None = None,
     ) -> None:
         self.staged, self._listening = staged, listening

@@ -210,7 +210,7 @@ def _task(
     return Task(labels, (source, *noises), {"staging": staging, "seed": seed, "stimuli": stimuli})
 
 
-def _mixer(task: Task) -> "_Mixer":
+def _mixer(task: Task) -> _Mixer:
     staging, (source, *noises) = task.details["staging"], task.inputs
     maskers = [shared_noise(path, staging.noise_channel) for path in noises]
     return _Mixer(staging.stage(staging.speech(source), maskers, task.details["seed"]))

@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from glimpsekit import corpus, patches
-from glimpsekit.caching import lazy
 from glimpsekit.corpus import Utterance
 from glimpsekit.corpus.utterances import split_path
 from glimpsekit.errors import InputError
@@ -76,7 +75,7 @@ class Study:
     def resumable(self) -> dict[str, Any]:
         return {**self.running, "checkpoints": self.checkpoints, "rng": self.seed}
 
-    @lazy
+    @cached_property
     def parts(self) -> dict[str, list[Utterance]]:
         """The corpus's own split, or else a random one of 50, 20 and 30 per cent."""
         folder = self.corpus_dir / self.talker
@@ -119,7 +118,7 @@ class Study:
         """The pairs at 0 dB, made when they are needed."""
         return [partial(pair.scene, 0.0) for pair in self.pairs(part)]
 
-    @lazy
+    @cached_property
     def survey(self) -> patches.SizeSurvey:
         return patches.survey_sizes(self.scenes(), **self.running)
 

@@ -25,7 +25,8 @@ _THRESHOLD = ("Figure 6", "Kurtosis for 50% correct", 0.99)
 
 def is_grid(utterances: Sequence[Utterance]) -> bool:
     return all(
-        len(one.words) == len(GRID_SLOTS) and all(map(tuple.__contains__, GRID_SLOTS, one.words))
+        len(one.words) == len(GRID_SLOTS)
+        and all(map(tuple.__contains__, GRID_SLOTS, one.words, strict=True))
         for one in utterances
     )
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from glimpsekit import corpus
 from glimpsekit.audio import Sound
@@ -17,7 +16,6 @@ CONSONANT_PATTERN = r"(?i)^a([a-z]{1,3}?)_?a(?![a-z])"
 """Takes the consonant from names such as asa, asha_2 and AB_A01."""
 
 _LEAST_TOKENS = 8
-_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ def read_recordings(folder: PathLike | Sequence[PathLike], most: int, channel: i
     return Recordings(utterances, sounds)
 
 
-def spread(items: Sequence[_Item], most: int) -> list[_Item]:
+def spread[Item](items: Sequence[Item], most: int) -> list[Item]:
     """Up to `most` of `items`, evenly spaced."""
     count = min(most, len(items))
     return [items[index * len(items) // count] for index in range(count)]
