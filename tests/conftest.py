@@ -42,8 +42,9 @@ def noise(speech):
 
 
 @pytest.fixture
-def run(capsys):
-    """Run the command line in this process."""
+def run(capsys, monkeypatch):
+    """Run the command line in this process, as on a wide terminal."""
+    monkeypatch.setenv("COLUMNS", "200")
 
     def call(*arguments):
         capsys.readouterr()

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from threadpoolctl import threadpool_limits
 
 import glimpsekit as gk
 from glimpsekit.enhancement import EnhancerStream
@@ -126,9 +127,9 @@ def test_a_folder_is_enhanced_resumably_around_a_bad_file(run, ears, tmp_path):
     assert "is empty" in rows["error"][0]
     assert rows["microphones_used"].tolist()[1:] == [2, 1]
     for name, source in zip(rows["file"][1:], rows["source"][1:], strict=True):
-        assert np.array_equal(
-            gk.load(out / name).samples, gk.enhance(gk.load(out / source)).samples
-        )
+        with threadpool_limits(1):  # as in a batch: BLAS rounds differently on more threads
+            alone = gk.enhance(gk.load(out / source))
+        assert np.array_equal(gk.load(out / name).samples, alone.samples)
     assert "2 files were done by an earlier run" in run("enhance", folder, "--out", out).err
     assert "had changed" in run("enhance", folder, "--out", out, "--prime").err
 

@@ -45,9 +45,10 @@ def test_examples_of_every_kind_hold_their_mixtures_true_glimpses(
         np.testing.assert_allclose(example.features.cells, expected, atol=1e-2)
 
 
-def test_training_learns_to_find_glimpses(talkers, speech, noise):
-    start = gk.Detector.load(STORED)
-    trained = training.train(talkers, start=start, steps=80)
+def test_training_learns_to_find_glimpses(talkers, speech, noise, monkeypatch):
+    start = gk.Detector.load(STORED)  # a tiny network that knows nothing yet
+    monkeypatch.setattr(training, "initial_weights", lambda rng: start.weights)
+    trained = training.train(talkers, steps=80)
     scene = gk.mix(speech, noise, snr_db=0)
     before, after = (
         gk.stats.auc(detector.detect(scene.mixture).values, gk.glimpses(scene).values)
