@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -57,5 +58,5 @@ class WordModels:
     @cached_property
     def states(self) -> dict[str, range]:
         """Each word's rows."""
-        ends = np.cumsum(self.lengths).tolist()
-        return dict(zip(self.words, map(range, [0, *ends[:-1]], ends, strict=True), strict=True))
+        spans = pairwise([0, *np.cumsum(self.lengths).tolist()])
+        return {word: range(*span) for word, span in zip(self.words, spans, strict=True)}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,9 +22,7 @@ from glimpsekit.tables import read_table
 from glimpsekit.workflows.batch import Record, Results, Task, refuse_strangers, run_batch
 from glimpsekit.workflows.manifests import manifest_among, path_cell
 from glimpsekit.workflows.sources import Files, Paths, listed, stem
-
-if TYPE_CHECKING:
-    from glimpsekit.workflows.streams import Stream
+from glimpsekit.workflows.streams import Stream
 
 _CARRIED = ("source", "condition", "answer", "noise", "snr_db")
 _OUTCOME = ("audio_channels", "microphones_used", "error")
@@ -143,10 +141,7 @@ class Timing(NamedTuple):
 
 
 def enhance_stream(
-    stream: "Stream",  # noqa: UP037 (for inspect.signature)
-    *,
-    memory_s: float = MEMORY_S,
-    ceiling_db: float = 0.0,
+    stream: Stream, *, memory_s: float = MEMORY_S, ceiling_db: float = 0.0
 ) -> Timing:
     """Send out a sample for each that comes in, until the input ends or Ctrl-C is pressed."""
     if stream.audio_channels < 2:
